@@ -1,0 +1,62 @@
+"""What the person chooses for a run. The flags and the Python API's keywords both end up here."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+from llmbox.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Grants:
+    mounts: Sequence[str | os.PathLike[str]] = ()
+    hide: Sequence[str] = ()
+    reveal: Sequence[str] = ()
+    http: bool = False
+    env: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        # A lone string is a sequence too, and its first item, "/", would be a mount.
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if field.default == () and isinstance(value, str | os.PathLike):
+                raise UsageError(f"{field.name} takes a list: {field.name}=[{value!r}]")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The bounds on one script."""
+
+    timeout: float = 120
+    max_memory: int = 2048
+
+    def __post_init__(self) -> None:
+        if not 0 < self.timeout < math.inf:
+            raise UsageError(f"--timeout must be a number of seconds above 0, not {self.timeout:g}")
+        _require_at_least(32, "--max-memory", self.max_memory)
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """None leaves the choice to LLMBOX_PROVIDER, LLMBOX_MODEL and then the defaults."""
+
+    provider: str | None = None
+    model: str | None = None
+    base_url: str | None = None
+
+
+@dataclass(frozen=True)
+class LoopOptions:
+    max_rounds: int = 10
+    max_output: int = 16000
+    preview: bool = True
+
+    def __post_init__(self) -> None:
+        _require_at_least(1, "--max-rounds", self.max_rounds)
+        _require_at_least(100, "--max-output", self.max_output)
+
+
+def _require_at_least(minimum: int, flag: str, value: int) -> None:
+    if value < minimum:
+        raise UsageError(f"{flag} must be at least {minimum}, not {value}")

@@ -1,0 +1,65 @@
+"""What the sandbox needs from anything that a script may use."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+T = TypeVar("T")
+
+_JS_TYPES = {str: "a string", int: "a whole number", bool: "true or false", list: "an array"}
+
+
+class CallError(Exception):
+    """A failed call. The script gets an Error with this message, `code` and `properties`."""
+
+    def __init__(self, code: str, message: str, **properties: object) -> None:
+        super().__init__(message)
+        self.code = code
+        self.properties = properties
+
+
+@dataclass(frozen=True)
+class Call:
+    """A script's request. Its arguments are only reachable through a check of their type."""
+
+    method: str
+    _arguments: Mapping[str, object]
+    body: bytes
+
+    def argument(self, name: str, kind: type[T]) -> T:
+        value = self._arguments.get(name)
+        if not isinstance(value, kind):
+            wanted = _JS_TYPES.get(kind, "an object")
+            raise CallError("ERR_INVALID_ARG_TYPE", f"{self.method}: {name} must be {wanted}")
+        return value
+
+    def optional(self, name: str, kind: type[T]) -> T | None:
+        return None if self._arguments.get(name) is None else self.argument(name, kind)
+
+
+@dataclass(frozen=True)
+class Result:
+    value: Any = None  # anything that JSON can carry
+    body: bytes | str = b""  # arrives as a Uint8Array or a string
+    warning: str | None = None  # joins the script's output, once
+
+
+# A generator is a stream: the script takes its results one at a time.
+Method = Callable[[Call], Awaitable[Result] | AsyncGenerator[Result, None]]
+
+
+class Capability(Protocol):
+    @property
+    def folder(self) -> Path:
+        """Holds the guest side. Every .js file is a module, and guest.js exports `globals`."""
+
+    @property
+    def methods(self) -> Mapping[str, Method]:
+        """The host side, by the names that the guest calls."""
+
+    @property
+    def description(self) -> str:
+        """What the model is told, as TypeScript declarations."""
+
+    async def aclose(self) -> None: ...

@@ -1,0 +1,98 @@
+"""Starts, measures and kills a worker process."""
+
+import asyncio
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+from typing import Any
+
+import psutil
+
+from llmbox.errors import UsageError
+from llmbox.sandbox.wire import Frame, encode_frame, read_frame
+
+_PACKAGES = ("llmbox", "py_mini_racer", "tree_sitter", "tree_sitter_javascript")
+_START = "import sys; sys.path += sys.argv[1:]; import llmbox.sandbox.worker.main as w; w.main()"
+_START_SECONDS = 60
+_MB = 1 << 20
+
+
+class WorkerProcess:
+    def __init__(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        self._writer: asyncio.StreamWriter | None = None
+        with theirs:
+            # -I -S: only the folders named here are searched, never one that a script can write to
+            # by way of the current folder. Its own session keeps it from the terminal and Ctrl-C.
+            self._process = subprocess.Popen(
+                [sys.executable, "-I", "-S", "-c", _START, *_package_folders()],
+                stdin=theirs,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                cwd="/",
+                env={},
+                start_new_session=True,
+            )
+
+    async def set_up(self, setup: dict[str, Any]) -> Frame:
+        """Wait until the worker is confined and ready for a script. Returns its report."""
+        self._reader, self._writer = await asyncio.open_unix_connection(sock=self._socket)
+        try:
+            async with asyncio.timeout(_START_SECONDS):
+                await self.send(setup)
+                report = await self.receive()
+        except (EOFError, OSError) as error:
+            self.kill()
+            complaint = self._process.communicate()[1].decode(errors="replace").strip()
+            reason = complaint.rpartition("\n")[2] or self.cause_of_death()
+            raise UsageError(f"The sandbox could not start: {reason}") from error
+        self._limit_memory(setup["max_memory"])
+        return report
+
+    async def send(self, header: dict[str, Any], body: bytes = b"") -> None:
+        assert self._writer
+        self._writer.write(encode_frame(header, body))
+        await self._writer.drain()
+
+    async def receive(self) -> Frame:
+        return await read_frame(self._reader)
+
+    def megabytes_used(self) -> float:
+        """Resident memory, beyond what the worker held before it got a script."""
+        with suppress(psutil.Error):
+            return (self._meter.memory_info().rss - self._idle_bytes) / _MB
+        return 0
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def cause_of_death(self) -> str:
+        status = self._process.wait()
+        return signal.Signals(-status).name if status < 0 else f"exit status {status}"
+
+    def close(self) -> None:
+        self.kill()
+        with self._process:  # reaps it, and closes its pipe
+            if self._writer:
+                self._writer.transport.abort()
+            else:
+                self._socket.close()
+
+    def _limit_memory(self, megabytes: int) -> None:
+        self._meter = psutil.Process(self._process.pid)
+        idle = self._meter.memory_info()
+        self._idle_bytes = idle.rss
+        if sys.platform == "linux":
+            # A backstop between two polls. V8 maps more than it touches, hence the margin.
+            limit = min(idle.data + (megabytes * 5 // 4 + 64) * _MB, sys.maxsize)
+            with suppress(psutil.AccessDenied):  # a lower limit was inherited
+                self._meter.rlimit(psutil.RLIMIT_DATA, (limit, limit))
+
+
+def _package_folders() -> list[str]:
+    origins = [spec.origin for name in _PACKAGES if (spec := find_spec(name)) and spec.origin]
+    return list(dict.fromkeys(os.path.dirname(os.path.dirname(origin)) for origin in origins))

@@ -1,0 +1,41 @@
+// Stack traces that show the script's own lines, and nothing of the runtime.
+"use strict";
+
+const { hints, max_memory: maxMemory } = require("host").setup;
+
+const MAX_FRAMES = 5;
+const MAX_REPORT = 1 << 20;
+
+Error.stackTraceLimit = 25;
+Error.prepareStackTrace = (error, sites) => {
+  const frames = new Map(); // one for each line, however deep the recursion
+  for (const site of sites) {
+    if (site.getScriptNameOrSourceURL() !== "script.js") continue;
+    // Columns are left out, because worker/rewrite.py moves them.
+    const place = `script.js:${site.getLineNumber()}`;
+    const name = site.getFunctionName();
+    if (!frames.has(place)) frames.set(place, name ? `${name} (${place})` : place);
+  }
+  const shown = [...frames.values()].slice(0, MAX_FRAMES);
+  return [Error.prototype.toString.call(error), ...shown].join("\n    at ");
+};
+
+function hintFor(error) {
+  const missing = error instanceof ReferenceError && /^(\w+) is not defined$/.exec(error.message);
+  if (missing && Object.hasOwn(hints, missing[1])) return hints[missing[1]];
+  if (error instanceof RangeError && error.message === "Array buffer allocation failed") {
+    return `The memory limit is ${maxMemory} MB (--max-memory).`;
+  }
+  return undefined;
+}
+
+// What to say about a value that was thrown and never caught.
+exports.report = (thrown) => {
+  try {
+    const shown = require("runtime/inspect").inspect(thrown, { maxStringLength: 1000 });
+    if (!Error.isError(thrown)) return `Uncaught ${shown.slice(0, MAX_REPORT)}`;
+    return [shown.slice(0, MAX_REPORT), hintFor(thrown)].filter(Boolean).join("\n");
+  } catch {
+    return "The script threw a value that cannot be shown.";
+  }
+};

@@ -1,0 +1,84 @@
+// Moves frames (see ../wire.py) through the shared window, with as few transfers as possible: each
+// one costs a call into Python, and leaks a little until the script next yields.
+"use strict";
+
+const { transfer } = require("host");
+const { order, window, prefix, readWindow, copyInto, part, sizeOf, encode, decode } =
+  require("runtime/memory");
+
+const Bytes = Uint8Array;
+const { min } = Math;
+const { parse } = JSON;
+const PREFIX_SIZE = 8;
+const WINDOW_SIZE = sizeOf(window);
+const MAX_HEADER_MB = 1;
+const MAX_BODY_MB = 256;
+const NEXT_FRAME = -1;
+const FOREVER = -1;
+const NOTHING = new Bytes(0);
+
+function exchange(outgoing, incoming, patience = FOREVER) {
+  order[0] = outgoing;
+  order[1] = incoming;
+  order[2] = patience;
+  transfer();
+  return order[3] !== 0;
+}
+
+function append(bytes, staged) {
+  const size = sizeOf(bytes);
+  for (let done = 0, count; done < size; done += count, staged += count) {
+    if (staged === WINDOW_SIZE) {
+      exchange(staged, 0);
+      staged = 0;
+    }
+    count = min(size - done, WINDOW_SIZE - staged);
+    copyInto(window, part(bytes, done, count), staged);
+  }
+  return staged;
+}
+
+function atMost(megabytes, what, content) {
+  const bytes = typeof content === "string" ? encode(content) : content;
+  if (sizeOf(bytes) <= megabytes << 20) return bytes;
+  const error = new RangeError(`One call can carry at most ${megabytes} MB of ${what}`);
+  throw Object.assign(error, { code: "E2BIG" });
+}
+
+// Puts a frame in the window, and returns how many of its bytes are still there, unsent.
+exports.stage = (header, body = NOTHING) => {
+  const head = atMost(MAX_HEADER_MB, "arguments", header);
+  const data = atMost(MAX_BODY_MB, "data", body);
+  prefix[0] = sizeOf(head);
+  prefix[1] = sizeOf(data);
+  return append(data, append(head, PREFIX_SIZE));
+};
+
+exports.flush = (staged) => void exchange(staged, 0);
+
+// Sends what is staged, then waits for a frame. Returns its header with `body` added, or null.
+exports.receive = (staged, patience) => {
+  if (!exchange(staged, NEXT_FRAME, patience)) return null;
+  const headSize = prefix[0];
+  const bodySize = prefix[1];
+  if (PREFIX_SIZE + headSize + bodySize > WINDOW_SIZE) return receiveLarge(headSize, bodySize);
+  const frame = parse(readWindow(PREFIX_SIZE, headSize));
+  const start = PREFIX_SIZE + headSize;
+  frame.body = frame.text ? readWindow(start, bodySize) : new Bytes(part(window, start, bodySize));
+  return frame;
+};
+
+function receiveLarge(headSize, bodySize) {
+  const size = PREFIX_SIZE + headSize + bodySize;
+  const whole = new Bytes(size);
+  copyInto(whole, window);
+  for (let done = WINDOW_SIZE, count; done < size; done += count) {
+    count = min(size - done, WINDOW_SIZE);
+    exchange(0, count);
+    copyInto(whole, part(window, 0, count), done);
+  }
+  const frame = parse(decode(part(whole, PREFIX_SIZE, headSize)));
+  const body = part(whole, PREFIX_SIZE + headSize, bodySize);
+  frame.body = frame.text ? decode(body) : new Bytes(body);
+  return frame;
+}

@@ -1,0 +1,148 @@
+"""Gives each script a fresh worker, and holds it to the limits."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from llmbox.options import Limits
+from llmbox.sandbox.calls import Calls
+from llmbox.sandbox.capability import Capability
+from llmbox.sandbox.process import WorkerProcess
+from llmbox.sandbox.wire import Frame, ProtocolError
+
+_RUNTIME = Path(__file__).with_name("runtime")
+_POLL_SECONDS = 0.02
+
+
+@dataclass(frozen=True)
+class Output:
+    """Something that the script printed."""
+
+    text: str
+    stream: Literal["stdout", "stderr"] = "stdout"
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why the script did not finish. Nothing follows it."""
+
+    message: str
+
+
+@dataclass(frozen=True)
+class Confinement:
+    v8: str
+    landlock: bool
+    seccomp: bool
+
+
+class Sandbox:
+    """`hints` says, for the name of each global that is missing, how to get it."""
+
+    def __init__(
+        self, capabilities: Sequence[Capability], limits: Limits, hints: Mapping[str, str]
+    ) -> None:
+        self._limits = limits
+        self._methods = {name: m for each in capabilities for name, m in each.methods.items()}
+        folders = [each.folder for each in capabilities]
+        self._setup = {
+            "max_memory": limits.max_memory,
+            "guests": [f"{folder.name}/guest" for folder in folders],
+            "hints": dict(hints),
+            "modules": {
+                f"{folder.name}/{file.stem}": file.read_text("utf-8")
+                for folder in (_RUNTIME, *folders)
+                for file in folder.glob("*.js")
+            },
+        }
+        self._spare: tuple[WorkerProcess, asyncio.Task[Frame]] | None = None
+
+    def warm(self) -> None:
+        """Start the next script's worker now, so that the script need not wait for it."""
+        if self._spare is None:
+            worker = WorkerProcess()
+            self._spare = worker, asyncio.create_task(worker.set_up(self._setup))
+
+    async def confinement(self) -> Confinement:
+        """What a real worker found when it tried its locks."""
+        worker, report = await self._take_worker()
+        worker.close()
+        return Confinement(**report.header)
+
+    async def run(self, script: str) -> AsyncGenerator[Output | Failure, None]:
+        worker, _ = await self._take_worker()
+        calls = Calls(self._methods, worker.send)
+        watch = asyncio.create_task(self._watch(worker))
+        try:
+            await worker.send({}, script.encode(errors="replace"))
+            while (frame := await worker.receive()).header.get("type") != "end":
+                if frame.header.get("type") == "print":
+                    is_error = frame.field("stream", str) == "stderr"
+                    yield Output(frame.text, "stderr" if is_error else "stdout")
+                elif not watch.done():  # a killed script's last calls are not carried out
+                    await calls.handle(frame)
+            error = _with_source_line(frame.text, script) if frame.field("failed", bool) else None
+        except (EOFError, ConnectionError):
+            error = watch.result() if watch.done() else self._crash(worker)
+        except ProtocolError as breach:
+            error = f"The script was stopped, because {breach}."
+        finally:
+            watch.cancel()
+            worker.close()
+            await calls.aclose()
+        if error is not None:
+            yield Failure(error)
+
+    async def aclose(self) -> None:
+        if self._spare:
+            worker, ready = self._spare
+            self._spare = None
+            ready.cancel()
+            worker.kill()
+            await asyncio.gather(ready, return_exceptions=True)
+            worker.close()
+
+    async def _take_worker(self) -> tuple[WorkerProcess, Frame]:
+        self.warm()
+        assert self._spare
+        (worker, ready), self._spare = self._spare, None
+        try:
+            return worker, await ready
+        except BaseException:
+            worker.close()
+            raise
+
+    async def _watch(self, worker: WorkerProcess) -> str:
+        """Kill the worker when it passes a limit, and say which."""
+        timeout, max_memory = self._limits.timeout, self._limits.max_memory
+        deadline = time.monotonic() + timeout
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            if time.monotonic() > deadline:
+                worker.kill()
+                return f"The script timed out after {timeout:g} s (--timeout)."
+            if worker.megabytes_used() > max_memory:
+                worker.kill()
+                return f"The script ran out of memory: the limit is {max_memory} MB (--max-memory)."
+
+    def _crash(self, worker: WorkerProcess) -> str:
+        worker.kill()
+        return (
+            f"The script crashed the engine ({worker.cause_of_death()}). The usual cause is running"
+            f" out of memory: the limit is {self._limits.max_memory} MB (--max-memory), and one"
+            " array holds about 100 million items at most."
+        )
+
+
+def _with_source_line(error: str, script: str) -> str:
+    """Quote the line that the innermost frame names."""
+    frames = (line for line in error.split("\n") if line.startswith("    at "))
+    number = next(frames, "").rpartition("script.js:")[2].rstrip(") {")
+    with suppress(ValueError, IndexError):
+        source = script.split("\n")[int(number) - 1].strip()
+        return f"{error}\nLine {number}: {source[:200]}"
+    return error
