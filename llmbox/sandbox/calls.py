@@ -14,7 +14,9 @@ _READ_AHEAD = 4  # results of a stream that may be on their way to the script
 
 class Calls:
     def __init__(
-        self, methods: Mapping[str, Method], send: Callable[[dict[str, Any], bytes], Awaitable[None]]
+        self,
+        methods: Mapping[str, Method],
+        send: Callable[[dict[str, Any], bytes], Awaitable[None]],
     ) -> None:
         self._methods = methods
         self._send = send

@@ -30,7 +30,7 @@ class WorkerProcess:
             # by way of the current folder. Its own session keeps it from the terminal and Ctrl-C.
             self._process = subprocess.Popen(
                 [sys.executable, "-I", "-S", "-c", _START, *_package_folders()],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 cwd="/",

@@ -141,7 +141,7 @@ class Sandbox:
 def _with_source_line(error: str, script: str) -> str:
     """Quote the line that the innermost frame names."""
     frames = (line for line in error.split("\n") if line.startswith("    at "))
-    number = next(frames, "").rpartition("script.js:")[2].rstrip(") {")
+    number = next(frames, "").rpartition("script.js:")[2].rstrip(")")
     with suppress(ValueError, IndexError):
         source = script.split("\n")[int(number) - 1].strip()
         return f"{error}\nLine {number}: {source[:200]}"

@@ -1,5 +1,6 @@
 // Evaluated first. Every other file is a CommonJS module, compiled when it is first required, and
 // this `require` is theirs alone: a script never sees it.
+/* oxlint-disable no-eval, no-unused-expressions */
 "use strict";
 
 (function boot(transfer, setup) {

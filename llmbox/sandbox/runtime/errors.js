@@ -29,12 +29,23 @@ function hintFor(error) {
   return undefined;
 }
 
+function describe(thrown) {
+  const { inspect, errorLabel } = require("runtime/inspect");
+  const show = (value) => inspect(value, { maxStringLength: 1000 });
+  if (!Error.isError(thrown)) return `Uncaught ${show(thrown)}`;
+  const label = errorLabel(thrown);
+  const said = (value) => Object(value) !== value && label.includes(String(value));
+  const details = Object.getOwnPropertyNames(thrown)
+    .filter((key) => Object.keys(thrown).includes(key) || key === "cause" || key === "errors")
+    .filter((key) => !said(thrown[key]))
+    .map((key) => `  ${key}: ${show(thrown[key]).replaceAll("\n", "\n  ")}`);
+  return [label, ...details, hintFor(thrown)].filter(Boolean).join("\n");
+}
+
 // What to say about a value that was thrown and never caught.
 exports.report = (thrown) => {
   try {
-    const shown = require("runtime/inspect").inspect(thrown, { maxStringLength: 1000 });
-    if (!Error.isError(thrown)) return `Uncaught ${shown.slice(0, MAX_REPORT)}`;
-    return [shown.slice(0, MAX_REPORT), hintFor(thrown)].filter(Boolean).join("\n");
+    return describe(thrown).slice(0, MAX_REPORT);
   } catch {
     return "The script threw a value that cannot be shown.";
   }

@@ -207,4 +207,5 @@ class Inspection {
   }
 }
 
+exports.errorLabel = errorLabel;
 exports.inspect = (value, options) => new Inspection(options).show(value);

@@ -1,0 +1,1 @@
+"""The loop: ask the model, run its script, show it the output, until it answers."""

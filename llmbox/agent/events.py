@@ -1,0 +1,38 @@
+"""What happens in a run. The terminal and the Python API consume the same events."""
+
+from dataclasses import dataclass
+
+from llmbox.providers.protocol import Downloading, Loading, Text, Usage
+from llmbox.providers.retries import Retrying
+from llmbox.sandbox.sandbox import Output
+
+
+@dataclass(frozen=True)
+class Script:
+    """A round begins."""
+
+    number: int
+    code: str
+    prose: str  # what the model said before it
+
+
+@dataclass(frozen=True)
+class Round:
+    """One script, and its output and error as the model saw them."""
+
+    script: str
+    output: str
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+
+
+Event = Downloading | Loading | Text | Retrying | Usage | Notice | Script | Output | Round | Answer

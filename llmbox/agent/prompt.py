@@ -1,0 +1,64 @@
+"""Everything that the model is told. The words are in prompts/."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from string import Template
+
+from llmbox.agent.events import Round
+from llmbox.providers.protocol import Message
+from llmbox.sandbox.capability import Capability
+
+_PROMPTS = Path(__file__).with_name("prompts")
+
+
+def _sections(file: Path) -> list[tuple[str, str]]:
+    """The title and text of each `## title` section."""
+    _, *parts = re.split(r"^## (.+)\n", file.read_text("utf-8"), flags=re.MULTILINE)
+    return list(zip(parts[::2], map(str.strip, parts[1::2]), strict=True))
+
+
+class Wording:
+    """A `small` model gets terser instructions, worked examples and reminders of the question."""
+
+    def __init__(self, capabilities: Sequence[Capability], small: bool) -> None:
+        self._capabilities = capabilities
+        self._texts = dict(_sections(_PROMPTS / "standard.md"))
+        self._texts |= _sections(_PROMPTS / "small.md") if small else []
+        self.script_first = small and bool(capabilities)
+        self._small = small
+
+    def system(self) -> str:
+        declarations = "\n".join(each.description for each in self._capabilities).strip()
+        return self.say(
+            "system",
+            globals=self.say("globals" if declarations else "no globals", api=declarations),
+            today=datetime.now().astimezone().strftime("%A %Y-%m-%d, time zone %Z (UTC%z)"),
+        )
+
+    def examples(self) -> list[Message]:
+        """Made-up turns that go before the real ones."""
+        files = [each.folder / "examples.md" for each in self._capabilities if self._small]
+        turns = [turn for file in files if file.exists() for turn in _sections(file)]
+        return [Message("user" if who == "user" else "assistant", text) for who, text in turns]
+
+    def question(self, question: str, preview: str) -> str:
+        return self.say("question", question=question, preview=preview) if preview else question
+
+    def feedback(
+        self, question: str, played: Round, effects: Sequence[str], skipped: bool, last: bool
+    ) -> str:
+        output = played.output.removesuffix("\n")
+        parts = [self.say("output", output=output)] if output.strip() else []
+        if played.error is not None:
+            parts.append(self.say("error", error=played.error))
+            parts += [self.say("effects", effects="\n".join(effects))] if effects else []
+        succeeded = bool(parts) and played.error is None
+        parts = parts or [self.say("no output")]
+        parts += [self.say("skipped")] if skipped else []
+        ending = "last round" if last else "after output" if succeeded else "after failure"
+        return "\n\n".join([*parts, self.say(ending, question=question)]).strip()
+
+    def say(self, title: str, **values: str) -> str:
+        return Template(self._texts[title]).substitute(values)

@@ -1,0 +1,1 @@
+"""What a script can be granted. Every check and all real I/O happen here, in the parent."""

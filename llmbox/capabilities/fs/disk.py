@@ -1,0 +1,122 @@
+"""The system calls on a checked place. All start from its mount's descriptor and follow no link."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import FileIO
+
+from llmbox.capabilities.fs.mounts import PASS_THROUGH, Place, Refusal
+from llmbox.capabilities.fs.paths import names_below
+from llmbox.sandbox.capability import CallError
+
+
+@contextmanager
+def node_errors(path: str) -> Iterator[None]:
+    """Reports the system's errors as Node does."""
+    try:
+        yield
+    except OSError as error:
+        code = errno.errorcode.get(error.errno or errno.EIO, "EIO")
+        reason = (error.strerror or str(error)).lower()
+        raise CallError(code, f"{code}: {reason}, '{path}'", path=path) from error
+
+
+@contextmanager
+def parent_of(place: Place, create: bool = False) -> Iterator[tuple[int, str]]:
+    """A descriptor of the folder that holds the place, and the place's name in it."""
+    *folders, name = names_below(place.real, place.mount.folder) or ["."]
+    descriptor = os.dup(place.mount.descriptor)
+    try:
+        for folder in folders:
+            if create and not place.mount.is_file:
+                with suppress(FileExistsError):
+                    os.mkdir(folder, dir_fd=descriptor)
+            outer = descriptor
+            descriptor = os.open(folder, PASS_THROUGH | os.O_NOFOLLOW, dir_fd=outer)
+            os.close(outer)
+        yield descriptor, name
+    finally:
+        os.close(descriptor)
+
+
+def status(place: Place) -> os.stat_result:
+    with parent_of(place) as (folder, name):
+        return _status(folder, name)
+
+
+def open_file(place: Place) -> FileIO:
+    with parent_of(place) as (folder, name):
+        # Before, because even opening a device can do something; after, because of a swap.
+        _require_regular(place, _status(folder, name))
+        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+        descriptor = os.open(name, flags, dir_fd=folder)
+    try:
+        _require_regular(place, os.fstat(descriptor))
+    except BaseException:
+        os.close(descriptor)
+        raise
+    return FileIO(descriptor)
+
+
+def scan(place: Place) -> Iterator[os.DirEntry[str]]:
+    with parent_of(place) as (folder, name):
+        descriptor = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)
+    try:
+        with os.scandir(descriptor) as entries:
+            yield from entries
+    finally:
+        os.close(descriptor)
+
+
+def write(place: Place, data: bytes) -> None:
+    """Readers see the old contents or the new, never a part. The mode and owner are kept."""
+    with parent_of(place, create=True) as (folder, name):
+        old = _replaceable(place, folder, name)
+        draft = f".llmbox-{os.urandom(8).hex()}.tmp"
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+        descriptor = os.open(draft, flags, 0o600 if old else 0o666, dir_fd=folder)
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(data)
+                file.flush()
+                if old:
+                    with suppress(PermissionError):  # only root can give a file away
+                        os.fchown(descriptor, -1, old.st_gid)
+                        os.fchown(descriptor, old.st_uid, -1)
+                    os.fchmod(descriptor, old.st_mode & 0o777)
+                os.fsync(descriptor)
+            os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
+        except BaseException:
+            os.unlink(draft, dir_fd=folder)
+            raise
+
+
+def _replaceable(place: Place, folder: int, name: str) -> os.stat_result | None:
+    try:
+        old = _status(folder, name)
+    except FileNotFoundError:
+        return None
+    _require_regular(place, old)
+    if not os.access(name, os.W_OK, dir_fd=folder):  # a rename would not ask
+        raise _system_error(errno.EACCES)
+    return old
+
+
+def _status(folder: int, name: str) -> os.stat_result:
+    found = os.stat(name, dir_fd=folder, follow_symlinks=False)
+    if stat.S_ISLNK(found.st_mode):
+        raise _system_error(errno.ELOOP)
+    return found
+
+
+def _require_regular(place: Place, found: os.stat_result) -> None:
+    if stat.S_ISDIR(found.st_mode):
+        raise _system_error(errno.EISDIR)
+    if not stat.S_ISREG(found.st_mode):
+        raise Refusal(place.path, "it is a pipe, socket or device, not a regular file")
+
+
+def _system_error(number: int) -> OSError:
+    return OSError(number, os.strerror(number))

@@ -1,0 +1,162 @@
+"""Decides where a script's path leads, and whether it may go there.
+
+The decision is made on names. disk.py then follows the resolved names from the mount's own
+descriptor without following any link, so a link swapped in between leads nowhere.
+"""
+
+import os
+import stat
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from llmbox.capabilities.fs.paths import fold, is_within
+from llmbox.capabilities.fs.rules import Rules
+from llmbox.errors import UsageError
+from llmbox.sandbox.capability import CallError
+
+# Where there is O_PATH, a folder can be passed through without the right to list it.
+PASS_THROUGH = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY
+_MAX_PATH = 4096
+
+
+class Refusal(CallError):
+    def __init__(self, path: str, reason: str, code: str = "EACCES") -> None:
+        super().__init__(code, f"{code}: '{path}' was refused: {reason}", path=path)
+
+
+class Hidden(Refusal):
+    pass
+
+
+@dataclass(frozen=True)
+class Mount:
+    path: str  # as the person named it, made absolute
+    real: str
+    writable: bool
+    is_file: bool
+    descriptor: int  # of `folder`
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self.real) if self.is_file else self.real
+
+
+@dataclass(frozen=True)
+class Place:
+    """A path that has passed the checks."""
+
+    path: str  # as the script named it, made absolute
+    real: str
+    mount: Mount
+
+
+class Mounts:
+    def __init__(self, specs: Sequence[str | os.PathLike[str]], rules: Rules) -> None:
+        self._rules = rules
+        self._cwd = os.getcwd()
+        self.all: list[Mount] = []
+        try:
+            for spec in specs:
+                self.all.append(_open_mount(spec, rules))
+        except UsageError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        while self.all:
+            os.close(self.all.pop().descriptor)
+
+    def absolute(self, path: str) -> str:
+        """From the current folder if that lands in a mount, else from the only mount."""
+        _check_spelling(path)
+        here = os.path.join(self._cwd, path)
+        if os.path.isabs(path) or self._tops(os.path.normpath(here)):
+            return here
+        if self._deepest(os.path.realpath(here)) or len({each.real for each in self.all}) > 1:
+            return here
+        only = self.all[0]
+        return os.path.join(os.path.dirname(only.path) if only.is_file else only.path, path)
+
+    def locate(self, path: str) -> Place:
+        absolute = self.absolute(path)
+        return self.check(os.path.normpath(absolute), os.path.realpath(absolute), path)
+
+    def check(self, asked: str, real: str, shown: str) -> Place:
+        mount = self._deepest(real)
+        if mount is None:
+            how = "a link leads" if self._tops(asked) else "it is"
+            listed = ", ".join(dict.fromkeys(each.path for each in self.all))
+            raise Refusal(shown, f"{how} outside the mounts ({listed}); --mount would allow it")
+        for name in {asked, real}:
+            self._check_visible(name, shown)
+        return Place(asked, real, mount)
+
+    def locate_writable(self, path: str) -> Place:
+        place = self.locate(path)
+        for mount in (place.mount, self._deepest(place.real, fold)):
+            if mount and not mount.writable:
+                flag = f"--mount {mount.path}:rw"
+                raise Refusal(path, f"the mount is read-only; {flag} would allow writing")
+        if reason := self._rules.why_protected(place.path) or self._rules.why_protected(place.real):
+            raise Refusal(path, reason)
+        return place
+
+    def leading_to_mounts(self, folder: str) -> set[str]:
+        """For a folder above the mounts, the names in it that are on the way to one."""
+        if self._tops(folder):
+            return set()
+        start = folder.rstrip("/") + "/"
+        below = (each.path[len(start) :] for each in self.all if each.path.startswith(start))
+        return {path.partition("/")[0] for path in below}
+
+    def _check_visible(self, path: str, shown: str) -> None:
+        if self._rules.is_private(path):
+            raise Hidden(shown, "process information and llmbox's own files are out of reach")
+        parent = os.path.dirname(path)
+        tops = self._tops(path) or [parent]
+        is_mounted_file = any(each.is_file and path in (each.path, each.real) for each in self.all)
+        outermost = min([*tops, parent] if is_mounted_file else tops, key=len)
+        if self._rules.is_hidden_by_flag(path, outermost):
+            raise Hidden(shown, "it is hidden by --hide")
+        if self._rules.is_hidden_by_default(path, max(tops, key=len)):
+            raise Hidden(shown, "it is hidden, as it may hold secrets; --reveal would allow it")
+
+    def _tops(self, path: str) -> list[str]:
+        """The mounts that a path is in by its name alone."""
+        return [top for each in self.all for top in (each.path, each.real) if is_within(path, top)]
+
+    def _deepest(self, real: str, spell: Callable[[str], str] = str) -> Mount | None:
+        holding = [each for each in self.all if is_within(spell(real), spell(each.real))]
+        return max(holding, key=lambda each: (len(each.real), not each.writable), default=None)
+
+
+def _open_mount(spec: str | os.PathLike[str], rules: Rules) -> Mount:
+    text = os.fspath(spec)
+    has_mode = isinstance(spec, str) and text.endswith((":ro", ":rw"))
+    named = os.path.expanduser(text[:-3] if has_mode else text)
+    try:
+        kind = os.stat(named).st_mode
+        real, is_file = os.path.realpath(named), stat.S_ISREG(kind)
+        if not is_file and not stat.S_ISDIR(kind):
+            raise UsageError(f"Cannot mount {named}: it is not a folder or a regular file.")
+        if rules.is_private(real):
+            raise UsageError(f"Cannot mount {named}: it holds API keys or llmbox's own files.")
+        descriptor = os.open(os.path.dirname(real) if is_file else real, PASS_THROUGH)
+    except OSError as error:
+        hint = " The only modes are :ro and :rw." if ":" in named else ""
+        raise UsageError(f"Cannot mount '{named}': {error.strerror}.{hint}") from error
+    path = os.path.abspath(named)
+    if os.path.realpath(path) != real:  # ".." after a link
+        path = real
+    return Mount(path, real, has_mode and text.endswith(":rw"), is_file, descriptor)
+
+
+def _check_spelling(path: str) -> None:
+    if len(path) > _MAX_PATH:
+        raise CallError("ENAMETOOLONG", f"ENAMETOOLONG: the path '{path[:80]}…' is too long")
+    try:
+        valid = b"\0" not in os.fsencode(path)
+    except UnicodeEncodeError:
+        valid = False
+    if not valid:
+        raise CallError("EINVAL", f"EINVAL: {path!r} has a character that no path can have")

@@ -1,0 +1,79 @@
+"""A first look at the mounts, which saves the model the round that it would spend on one."""
+
+import os
+import re
+from contextlib import suppress
+
+from llmbox.capabilities.fs import disk, listing
+from llmbox.capabilities.fs.listing import Entry
+from llmbox.capabilities.fs.mounts import Mount, Mounts
+from llmbox.capabilities.text import Decoder
+from llmbox.sandbox.capability import CallError
+
+_MAX_LISTED = 40
+_MAX_SCANNED = 5000
+_MAX_FILES = 4
+_MAX_WORDS = 500
+_LINES = 4
+_LINE_WIDTH = 300
+_HEAD_SIZE = 1 << 16
+
+
+async def preview(mounts: Mounts, prompt: str) -> str:
+    """Each mount's listing, and the first lines of the files that the prompt names."""
+    sections, candidates = [], []
+    for mount in {each.path: each for each in mounts.all}.values():
+        if mount.is_file:
+            candidates.append(mount.path)
+            continue
+        with suppress(CallError, OSError):
+            found = await _scan(mounts, mount)
+            sections.append(_listing(mounts, mount, found))
+            candidates += [each.path for each in found if _mentions(prompt, each.name)]
+    words = re.findall(r"[^\s\"'`,;()<>]+", prompt)[:_MAX_WORDS]
+    heads: dict[str, str] = {}
+    for path in [*(word.rstrip(".?!:") for word in words), *candidates]:
+        with suppress(CallError, OSError):
+            real = mounts.locate(path).real
+            if real not in heads and len(heads) < _MAX_FILES and (head := _head(mounts, path)):
+                heads[real] = head
+    return "\n\n".join([*sections, *heads.values()])
+
+
+async def _scan(mounts: Mounts, mount: Mount) -> list[Entry]:
+    found = []
+    async for entry in listing.entries(mounts, mount.path):
+        found.append(entry)
+        if len(found) == _MAX_SCANNED:
+            break
+    return sorted(found, key=lambda entry: entry.name)
+
+
+def _mentions(prompt: str, name: str) -> bool:
+    return name in prompt and bool(re.search(rf"(?<![\w./-]){re.escape(name)}(?!\.?[\w-])", prompt))
+
+
+def _listing(mounts: Mounts, mount: Mount, found: list[Entry]) -> str:
+    lines = [_describe(mounts, entry) for entry in found[:_MAX_LISTED]] or ["(none)"]
+    if len(found) > _MAX_LISTED:
+        count = "many" if len(found) == _MAX_SCANNED else f"{len(found) - _MAX_LISTED:,}"
+        lines.append(f"and {count} more")
+    return "\n".join([f"Files in {mount.path}:", *lines])
+
+
+def _describe(mounts: Mounts, entry: Entry) -> str:
+    if entry.is_folder:
+        return f"{entry.name}/"
+    with suppress(CallError, OSError):
+        return f"{entry.name} ({disk.status(mounts.locate(entry.path)).st_size:,} bytes)"
+    return entry.name
+
+
+def _head(mounts: Mounts, path: str) -> str | None:
+    with disk.open_file(mounts.locate(path)) as file:
+        text = Decoder().decode(file.read(_HEAD_SIZE), final=True)
+    if "\0" in text or not text.strip():
+        return None
+    lines = re.split(r"\r\n|\r|\n", text.rstrip(), maxsplit=_LINES)[:_LINES]
+    shown = [line[:_LINE_WIDTH] + ("…" if len(line) > _LINE_WIDTH else "") for line in lines]
+    return "\n".join([f"First lines of {os.path.normpath(path)}:", *shown])

@@ -1,0 +1,89 @@
+"""Sends one request to an address that was checked, or to the person's proxy.
+
+httpx2's transports are used without its client, so there is no cookie jar, no .netrc and no
+following of redirects behind our back.
+"""
+
+import errno
+import ssl
+from functools import cached_property
+from urllib.request import getproxies_environment, proxy_bypass
+
+import httpx2
+
+from llmbox.capabilities.http.addresses import Address
+from llmbox.capabilities.http.scope import Target
+from llmbox.sandbox.capability import CallError
+
+CONNECT_SECONDS = 10
+SILENCE_SECONDS = 30
+
+
+def proxy_for(target: Target) -> str | None:
+    proxies = getproxies_environment()
+    proxy = proxies.get(target.scheme) or proxies.get("all")
+    names = (f"{target.host}:{target.port}", target.host.strip("[]"))
+    if not proxy or any(map(proxy_bypass, names)):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+class Connections:
+    def __init__(self) -> None:
+        # A pool for each origin: a connection verified for one name must not serve another.
+        self._pools: dict[str, httpx2.AsyncHTTPTransport] = {}
+
+    async def send(
+        self,
+        method: str,
+        target: Target,
+        addresses: list[Address],
+        headers: httpx2.Headers,
+        body: bytes,
+    ) -> httpx2.Response:
+        proxy = proxy_for(target)
+        if target.origin not in self._pools:
+            self._pools[target.origin] = httpx2.AsyncHTTPTransport(verify=self._trust, proxy=proxy)
+        extensions = {
+            "sni_hostname": target.host.strip("[]").rstrip("."),
+            "timeout": httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS).as_dict(),
+            "target": target.path.encode(),
+        }
+        hosts = [target.host] if proxy else [str(address) for address in addresses]
+        while True:
+            url = httpx2.URL(target.url).copy_with(host=hosts.pop(0))
+            request = httpx2.Request(
+                method, url, headers=headers, content=body, extensions=extensions
+            )
+            request.headers["host"] = target.authority
+            try:
+                return await self._pools[target.origin].handle_async_request(request)
+            except (httpx2.ConnectError, httpx2.ConnectTimeout):  # nothing has been sent yet
+                if not hosts:
+                    raise
+
+    async def aclose(self) -> None:
+        for pool in self._pools.values():
+            await pool.aclose()
+
+    @cached_property
+    def _trust(self) -> ssl.SSLContext:
+        return httpx2.create_ssl_context()
+
+
+def network_error(error: Exception, target: Target) -> CallError:
+    """The failure in a script's terms."""
+    cause: BaseException = error
+    while deeper := cause.__cause__ or cause.__context__:
+        cause = deeper
+    if isinstance(error, httpx2.ConnectTimeout):
+        code, reason = "ETIMEDOUT", f"connecting timed out after {CONNECT_SECONDS} s"
+    elif isinstance(error, httpx2.TimeoutException):
+        code, reason = "ETIMEDOUT", f"it timed out after {SILENCE_SECONDS} s of silence"
+    elif "certificate" in str(error).lower():
+        code, reason = "ECERT", f"{error}. SSL_CERT_FILE can name another authority to trust"
+    elif isinstance(cause, ConnectionError) and cause.errno:
+        code, reason = errno.errorcode[cause.errno], str(cause)
+    else:
+        code, reason = "EPROTO", str(error) or type(error).__name__
+    return CallError(code, f"{code}: the request to {target.authority} failed: {reason}")

@@ -1,0 +1,91 @@
+"""Turns a URL into the addresses that a request for it may go to, or refuses it."""
+
+import socket
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from ipaddress import ip_address
+
+import ada_url
+
+from llmbox.capabilities.http.addresses import (
+    METADATA_NAMES,
+    Address,
+    is_forbidden,
+    is_public,
+    parse_address,
+)
+from llmbox.sandbox.capability import CallError
+from llmbox.threads import in_thread
+
+Resolver = Callable[[str], Awaitable[list[Address]]]
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+class Refusal(CallError):
+    def __init__(self, target: str, reason: str) -> None:
+        super().__init__("EACCES", f"EACCES: the request to {target} was refused: {reason}")
+
+
+@dataclass(frozen=True)
+class Target:
+    """A URL, parsed once by the web's rules. The request is built from these same parts."""
+
+    scheme: str
+    host: str
+    port: int
+    path: str  # with the query
+    user: str
+    password: str
+
+    @classmethod
+    def parse(cls, url: str, base: "Target | None" = None) -> "Target":
+        try:
+            parsed = ada_url.URL(ada_url.join_url(base.url, url) if base else url)
+        except ValueError:
+            message = f"Invalid URL {url[:200]!r}: a full one starts with https:// or http://"
+            raise CallError("ERR_INVALID_URL", message) from None
+        scheme = parsed.protocol.rstrip(":")
+        if scheme not in _DEFAULT_PORTS:
+            raise Refusal(url[:200], "only http and https URLs can be requested")
+        port = int(parsed.port or _DEFAULT_PORTS[scheme])
+        path = parsed.pathname + parsed.search
+        return cls(scheme, parsed.hostname, port, path, parsed.username, parsed.password)
+
+    @property
+    def authority(self) -> str:
+        return self.host if self.port == _DEFAULT_PORTS[self.scheme] else f"{self.host}:{self.port}"
+
+    @property
+    def origin(self) -> str:
+        return f"{self.scheme}://{self.authority}"
+
+    @property
+    def url(self) -> str:
+        return self.origin + self.path
+
+
+async def resolve(host: str) -> list[Address]:
+    try:
+        found = await in_thread(lambda: socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
+    except (OSError, UnicodeError) as error:
+        raise CallError("ENOTFOUND", f"ENOTFOUND: cannot find the host {host}: {error}") from error
+    return list(dict.fromkeys(ip_address(each[4][0]) for each in found))
+
+
+class Scope:
+    def __init__(self, resolver: Resolver = resolve) -> None:
+        self._resolver = resolver
+
+    async def addresses(self, target: Target, proxied: bool, from_public: bool) -> list[Address]:
+        """Through a proxy a name is not resolved here, and the list is empty."""
+        if literal := parse_address(target.host):
+            addresses = [literal]
+        elif target.host.rstrip(".") in METADATA_NAMES:
+            raise Refusal(target.authority, "no flag allows a cloud metadata service")
+        else:
+            addresses = [] if proxied else await self._resolver(target.host)
+        if any(map(is_forbidden, addresses)):
+            raise Refusal(target.authority, "no flag allows link-local or cloud metadata addresses")
+        if from_public and not all(map(is_public, addresses)):
+            raise Refusal(target.authority, "a public server may not redirect to a private address")
+        return addresses

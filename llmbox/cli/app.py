@@ -1,0 +1,85 @@
+"""The commands, and the exit status of each way that they can end."""
+
+import io
+import signal
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from llmbox.cli.ask import ask
+from llmbox.cli.doctor import doctor
+from llmbox.cli.run import run
+from llmbox.cli.streams import complain
+from llmbox.errors import Error, NoAnswerError, ProviderError, ScriptError, UsageError
+from llmbox.version import __version__
+
+_STATUSES = {ScriptError: 1, UsageError: 2, NoAnswerError: 3, ProviderError: 4}
+_INTERNAL_ERROR = 70
+
+
+class _AskByDefault(TyperGroup):
+    """Arguments that do not begin with a command are those of `ask`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        own = {name for each in self.get_params(ctx) for name in each.opts} | set(self.commands)
+        return super().parse_args(ctx, args if args and args[0] in own else ["ask", *args])
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        super().format_options(ctx, formatter)
+        records = (each.get_help_record(ctx) for each in self.commands["ask"].params)
+        with formatter.section("Options with a prompt"):
+            formatter.write_dl([record for record in records if record])
+
+
+app = typer.Typer(
+    cls=_AskByDefault,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    subcommand_metavar="PROMPT | COMMAND",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (ask, run, doctor):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"llmbox {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _llmbox(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Ask a model about files and APIs. It answers by writing JavaScript, and each script runs in
+    a sandbox that holds only what you grant.
+
+    \b
+      llmbox "count ERROR lines per hour in app.log" --mount /var/log/myapp:ro
+      llmbox "fetch the GitHub Zen API and reverse the words" --http
+      llmbox run -e 'fs.list()' --mount .
+    """
+
+
+def execute(arguments: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="llmbox")
+    except SystemExit as request:
+        return int(request.code or 0)
+    except Error as error:
+        complain(str(error))
+        return next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except Exception as error:
+        complain(f"Unexpected {type(error).__name__}: {error}")
+        return _INTERNAL_ERROR
+    return 0

@@ -1,0 +1,91 @@
+"""The flags that several commands share, declared once."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from typing import Annotated, Any
+
+from typer import Option
+
+from llmbox.options import Grants, Limits, LoopOptions, ModelChoice
+
+
+def _repeated(flag: str, metavar: str, help: str) -> Any:
+    return Annotated[list[str], Option(flag, metavar=metavar, help=help, show_default=False)]
+
+
+# For each field of an option class, its flag. The defaults are the class's own.
+_FLAGS: dict[type, dict[str, Any]] = {
+    Grants: {
+        "mounts": _repeated(
+            "--mount", "PATH[:ro|:rw]", "Grant a folder or file, read-only unless :rw. Repeatable."
+        ),
+        "hide": _repeated("--hide", "GLOB", "Hide matching files in the mounts. Repeatable."),
+        "reveal": _repeated(
+            "--reveal", "GLOB", "Show files hidden by default, such as .env. Repeatable."
+        ),
+        "http": Annotated[
+            bool, Option("--http", help="Grant HTTP to any host, internal ones included.")
+        ],
+        "env": _repeated("--env", "VAR", "Grant an environment variable. Repeatable."),
+    },
+    Limits: {
+        "timeout": Annotated[float, Option(metavar="SECONDS", help="Time for one script.")],
+        "max_memory": Annotated[int, Option(metavar="MB", help="Memory for one script.")],
+    },
+    ModelChoice: {
+        "provider": Annotated[
+            str | None,
+            Option(
+                metavar="NAME",
+                help="anthropic (the default), gemini, openai or local. Or set LLMBOX_PROVIDER.",
+            ),
+        ],
+        "model": Annotated[
+            str | None, Option(metavar="NAME", help="The provider's model. Or set LLMBOX_MODEL.")
+        ],
+        "base_url": Annotated[
+            str | None, Option(metavar="URL", help="Another server with the provider's protocol.")
+        ],
+    },
+    LoopOptions: {
+        "max_rounds": Annotated[int, Option(metavar="N", help="Scripts that the model may run.")],
+        "max_output": Annotated[
+            int, Option(metavar="CHARS", help="How much of a script's output the model sees.")
+        ],
+        "preview": Annotated[
+            bool,
+            Option(
+                " /--no-preview",
+                help="Do not send a listing of the mounts and the first lines of named files.",
+                show_default=False,
+            ),
+        ],
+    },
+}
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace each parameter whose type is an option class with that class's flags."""
+    groups: dict[str, Any] = {}
+    parameters = []
+    for parameter in inspect.signature(command).parameters.values():
+        group = parameter.annotation
+        if not (isinstance(group, type) and is_dataclass(group)):
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+            continue
+        groups[parameter.name] = group
+        for field in fields(group):
+            flag = {"annotation": _FLAGS[group][field.name], "default": field.default}
+            parameters.append(inspect.Parameter(field.name, parameter.KEYWORD_ONLY, **flag))
+
+    @functools.wraps(command)
+    def gather(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+        command(**values)
+
+    gather.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    gather.__annotations__ = {each.name: each.annotation for each in parameters}
+    return gather

@@ -1,0 +1,28 @@
+"""Writing text that came from a file, a server or a model."""
+
+import re
+import sys
+from typing import TextIO
+
+# Control characters except tab and newline, and the marks that reorder text on screen.
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def inert(text: str) -> str:
+    """The text with whatever a terminal would obey spelled out instead."""
+    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def write(stream: TextIO, text: str) -> None:
+    stream.write(inert(text))
+    stream.flush()
+
+
+def write_data(text: str) -> None:
+    """To stdout, unchanged unless that is a terminal: another program may be reading it."""
+    sys.stdout.write(inert(text) if sys.stdout.isatty() else text)
+    sys.stdout.flush()
+
+
+def complain(message: str) -> None:
+    write(sys.stderr, f"llmbox: {message}\n")

@@ -1,0 +1,19 @@
+"""Where llmbox keeps its own files: the platform's usual folders, or LLMBOX_HOME."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def settings_folder() -> Path:
+    return _override() or platformdirs.user_config_path("llmbox")
+
+
+def data_folder() -> Path:
+    return _override() or platformdirs.user_data_path("llmbox")
+
+
+def _override() -> Path | None:
+    home = os.environ.get("LLMBOX_HOME")
+    return Path(home).expanduser().absolute() if home else None

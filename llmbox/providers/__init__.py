@@ -1,0 +1,1 @@
+"""The models: text in, text out. Each SDK is imported only when it is chosen."""

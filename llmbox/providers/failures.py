@@ -1,0 +1,72 @@
+"""What each SDK's errors mean, in one vocabulary."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from llmbox.errors import ProviderError
+
+_OVERFLOW_PHRASES = (
+    "prompt is too long",  # Anthropic
+    "exceeds the maximum number of tokens allowed",  # Gemini
+    "context_length_exceeded",  # OpenAI
+    "maximum context length",  # OpenAI and vLLM
+    "exceeds the available context size",  # llama.cpp
+    "prompt sequence length is greater than",  # mistral.rs
+)
+_ADVICE = {
+    401: "Check the API key.",
+    403: "Check the API key, and that it may use this model.",
+    404: "Check --model and the base URL.",
+}
+_MAX_DETAIL = 600
+
+
+class TransientError(ProviderError):
+    """Worth another attempt, after `wait` seconds if the server named a time."""
+
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+class ContextOverflowError(ProviderError):
+    def __init__(self, detail: str) -> None:
+        super().__init__(
+            f"The conversation no longer fits in the model's context ({detail}). Lower"
+            " --max-output, ask a narrower question, or choose a --model with a larger context."
+        )
+
+
+def is_overflow(detail: str) -> bool:
+    return any(phrase in detail.lower() for phrase in _OVERFLOW_PHRASES)
+
+
+def status_error(status: int, body: object, headers: Mapping[str, str]) -> ProviderError:
+    """For an HTTP error, or an error event inside a stream that began with status 200."""
+    detail = _message_in(body)[:_MAX_DETAIL]
+    if is_overflow(str(body)):
+        return ContextOverflowError(detail)
+    if status == 200:
+        return TransientError(f"The stream broke off: {detail}")
+    message = f"The provider answered HTTP {status}: {detail}"
+    if (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in str(body):
+        return TransientError(message, _retry_after(headers))
+    return ProviderError(f"{message}\n{_ADVICE[status]}" if status in _ADVICE else message)
+
+
+def connection_error(error: Exception, host: str) -> TransientError:
+    cause = error.__cause__ or error
+    return TransientError(f"The connection to {host} failed: {str(cause) or type(cause).__name__}")
+
+
+def _message_in(body: object) -> str:
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    return str(body)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            return max(0.0, float(headers[name]) / per_second)
+    return None

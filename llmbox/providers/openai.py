@@ -1,0 +1,83 @@
+"""OpenAI, and any server that speaks its chat protocol."""
+
+from collections.abc import AsyncGenerator
+from typing import Any
+
+import openai
+from openai.types import CompletionUsage
+
+from llmbox.providers import failures
+from llmbox.providers.protocol import (
+    CONNECT_SECONDS,
+    SILENCE_SECONDS,
+    Endpoint,
+    Message,
+    Prompt,
+    ProviderEvent,
+    Reply,
+    Stop,
+    Text,
+    Usage,
+)
+
+_STOPS: dict[str, Stop] = {
+    "stop": "end",
+    "eos": "end",  # Together
+    "length": "cut off",
+    "content_filter": "refused",
+}
+
+
+class OpenAI:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._model = endpoint.model
+        self._client = openai.AsyncOpenAI(
+            api_key=endpoint.key or "none",  # the SDK wants one even where the server does not
+            base_url=endpoint.base_url,
+            max_retries=0,
+            timeout=openai.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+        )
+        self._completions = self._client.chat.completions
+
+    async def stream(self, prompt: Prompt) -> AsyncGenerator[ProviderEvent, None]:
+        messages: list[Any] = [{"role": "system", "content": prompt.system}]
+        messages += [{"role": each.role, "content": each.text} for each in prompt.messages]
+        text, refusal, usage = "", "", Usage()
+        reason: str | None = None
+        try:
+            async with await self._completions.create(
+                model=self._model,
+                messages=messages,
+                stream=True,
+                stream_options={"include_usage": True},
+            ) as chunks:
+                async for chunk in chunks:
+                    usage = _usage(chunk.usage) if chunk.usage else usage
+                    for choice in chunk.choices or []:
+                        reason = choice.finish_reason or reason  # OpenRouter sends a null after it
+                        refusal += getattr(choice.delta, "refusal", None) or ""
+                        if piece := getattr(choice.delta, "content", None):
+                            text += piece
+                            yield Text(piece)
+        except openai.APIStatusError as error:
+            status, headers = error.status_code, error.response.headers
+            raise failures.status_error(status, error.body, headers) from error
+        except (openai.APIConnectionError, ValueError) as error:
+            raise failures.connection_error(error, self._client.base_url.host) from error
+        except openai.APIError as error:
+            raise failures.status_error(200, error.body or error.message, {}) from error
+        if reason:
+            stop: Stop = "refused" if refusal else _STOPS.get(reason, "slip")
+            yield Reply(Message("assistant", text), usage, stop, refusal or reason)
+
+    async def aclose(self) -> None:
+        await self._client.close()
+
+
+def _usage(used: CompletionUsage) -> Usage:
+    details = used.prompt_tokens_details
+    cache = (getattr(details, name, None) or 0 for name in ("cached_tokens", "cache_write_tokens"))
+    return Usage(used.prompt_tokens or 0, used.completion_tokens or 0, *cache)
+
+
+connect = OpenAI

@@ -1,0 +1,85 @@
+"""What the agent needs from a model."""
+
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any, Literal, Protocol
+
+CONNECT_SECONDS = 10
+SILENCE_SECONDS = 300  # a model that thinks first can be silent for minutes
+
+# "slip": the reply is unusable, but asking again may well work.
+Stop = Literal["end", "cut off", "refused", "slip"]
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    provider: str
+    model: str
+    base_url: str | None = None  # None leaves it to the SDK and its variable
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["user", "assistant"]
+    text: str
+    native: Any = None  # the provider's own form, so that signatures go back intact
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    messages: Sequence[Message]
+    script_first: bool = False  # make the reply open with a script, if the provider can
+
+
+@dataclass(frozen=True)
+class Usage:
+    """`input_tokens` includes the cached ones, and `output_tokens` includes thinking."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+
+@dataclass(frozen=True)
+class Text:
+    """The next piece of a reply."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Downloading:
+    model: str
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Loading:
+    """Until the next event, native code holds the interpreter: no Python runs, in any thread."""
+
+    model: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    message: Message
+    usage: Usage
+    stop: Stop
+    reason: str  # the stop, in the provider's words
+
+
+ProviderEvent = Text | Downloading | Loading | Reply
+
+
+class Provider(Protocol):
+    def stream(self, prompt: Prompt) -> AsyncGenerator[ProviderEvent, None]:
+        """One attempt. A Reply is the last event; a stream without one was broken."""
+
+    async def aclose(self) -> None: ...
