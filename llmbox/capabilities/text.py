@@ -23,10 +23,10 @@ class Decoder:
 
     def decode(self, data: bytes, final: bool = False) -> str:
         _at_work.set(self)
-        return str(self._decoder.decode(data, final))
+        return self._decoder.decode(data, final)
 
     def warning(self, name: str) -> str | None:
-        if not self.lossy:
+        if not (self.lossy and self._decoder.encoding):
             return None
         return (
             f"{name} has bytes that are not valid {self._decoder.encoding.name}, shown as U+FFFD."

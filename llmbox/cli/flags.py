@@ -57,9 +57,8 @@ _FLAGS: dict[type, dict[str, Any]] = {
         "preview": Annotated[
             bool,
             Option(
-                " /--no-preview",
-                help="Do not send a listing of the mounts and the first lines of named files.",
-                show_default=False,
+                "--preview/--no-preview",
+                help="Send a listing of the mounts and the first lines of files the prompt names.",
             ),
         ],
     },

@@ -17,7 +17,7 @@ from llmbox.sandbox.sandbox import Failure
 @with_flags
 def run(
     *,
-    file: Annotated[str | None, typer.Argument(metavar="[FILE]", hidden=True)] = None,
+    file: Annotated[str | None, typer.Argument(metavar="FILE", hidden=True)] = None,
     code: Annotated[
         str | None, typer.Option("--eval", "-e", metavar="CODE", help="Run this, not a file.")
     ] = None,

@@ -8,16 +8,15 @@ const ESCAPES = { "\n": "\\n", "\t": "\\t", "\r": "\\r", "\b": "\\b", "\f": "\\f
 const CUSTOM = Symbol.for("nodejs.util.inspect.custom");
 
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-const hex = (character, width) =>
-  character.charCodeAt().toString(16).toUpperCase().padStart(width, "0");
+const hex = (character) => character.charCodeAt().toString(16).padStart(2, "0");
 
 function quote(text) {
   const free = (mark) => !text.includes(mark) && (mark !== "`" || !text.includes("${"));
   const mark = ["'", '"', "`"].find(free) ?? "'";
   const escaped = text.replace(/[\p{Cc}\p{Cs}\\']/gu, (character) => {
     if (character === "'") return mark === "'" ? "\\'" : "'";
-    if (character > "\xff") return `\\u${hex(character, 4)}`;
-    return ESCAPES[character] ?? `\\x${hex(character, 2)}`;
+    if (character > "\xff") return `\\u${hex(character)}`;
+    return ESCAPES[character] ?? `\\x${hex(character).toUpperCase()}`;
   });
   return mark + escaped + mark;
 }

@@ -1,0 +1,58 @@
+import subprocess
+
+import pytest
+from driving import COMMAND, cli, linux_only, tree
+from pseudo_terminal import Terminal
+
+
+def test_logs_and_the_last_value_go_to_stdout_and_warnings_to_stderr():
+    done = cli("run", "-e", "console.log('a'); console.warn('b'); console.error('c'); [1]")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "a\n[ 1 ]\n", "b\nc\n")
+
+
+def test_output_is_not_capped():
+    assert len(cli("run", "-e", "'x'.repeat(3e6)").stdout) == 3_000_001
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_script_file_runs_however_it_was_saved(encoding):
+    tree({"job.js": "const a = 'é';\r\na\r\n".encode(encoding)})
+    assert cli("run", "job.js").stdout == "é\n"
+
+
+def test_a_failed_script_keeps_its_output_and_exits_1():
+    done = cli("run", "-e", "console.log('a');\nthrow new Error('boom')")
+    assert (done.returncode, done.stdout) == (1, "a\n")
+    assert "Error: boom\n    at script.js:2" in done.stderr
+
+
+@pytest.mark.parametrize("arguments", [[], ["missing.js"], ["a.js", "-e", "1"], ["."]])
+def test_anything_but_one_script_is_a_usage_error(arguments):
+    assert cli("run", *arguments).returncode == 2
+
+
+def test_control_characters_are_data_in_a_pipe_but_never_reach_a_terminal():
+    script = r"'\x1b[2Ja\r'"
+    assert cli("run", "-e", script, text=False).stdout == b"\x1b[2Ja\r\n"
+    with Terminal("run", "-e", script) as terminal:
+        terminal.finish()
+    assert b"\x1b[2J" not in terminal.raw
+    assert rb"\x1b[2Ja" in terminal.raw
+
+
+def test_a_closed_pipe_ends_the_script_quietly():
+    command = [*COMMAND, "run", "-e", "for (;;) console.log('y')"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        process.wait(30)
+        assert process.stderr.read() == b""
+
+
+@linux_only
+def test_doctor_reports_keys_and_layers_but_no_keys_value(monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "hunter2")
+    report = " ".join(cli("doctor").stdout.split())
+    assert "GEMINI_API_KEY found OPENAI_API_KEY not set" in report
+    assert "seccomp on" in report
+    assert "hunter2" not in report

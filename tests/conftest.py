@@ -1,0 +1,52 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from fake_llm import FakeLLM
+from hypothesis import HealthCheck, settings
+from web import Server
+
+from llmbox.providers import retries
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_world(monkeypatch, tmp_path, tmp_path_factory):
+    """No test sees the developer's keys, proxies, settings or current folder."""
+    for name in list(os.environ):
+        ours = name.startswith(("ANTHROPIC_", "GEMINI_", "GOOGLE_", "OPENAI_", "LLMBOX_"))
+        if ours or name.lower().endswith("_proxy") or name in ("NO_COLOR", "FORCE_COLOR"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("LLMBOX_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
+
+
+@pytest.fixture
+def llm(monkeypatch):
+    """llm(reply, ...) starts a scripted model, and points all three SDKs at it."""
+    with ExitStack() as stack:
+
+        def start(*script):
+            server = stack.enter_context(FakeLLM(script))
+            for name, value in server.env.items():
+                monkeypatch.setenv(name, value)
+            return server
+
+        yield start
+
+
+@pytest.fixture
+def serve():
+    """serve({path: handler}) starts a web server on loopback."""
+    with ExitStack() as stack:
+        yield lambda routes, **options: stack.enter_context(Server(routes, **options))
+
+
+@pytest.fixture(params=["anthropic", "gemini", "openai"])
+def provider(request):
+    return request.param

@@ -1,0 +1,72 @@
+"""Short ways to drive the real thing."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+import llmbox
+
+COMMAND = [sys.executable, "-m", "llmbox"]
+ROOT = Path(__file__).parents[1]
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+
+
+def cli(*arguments, **options):
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    options.setdefault("text", True)
+    return subprocess.run([*COMMAND, *arguments], capture_output=True, timeout=300, **options)
+
+
+def block(code):
+    return f"```js\n{code}\n```"
+
+
+def printed(script, **options):
+    return llmbox.run(script, **options).output.removesuffix("\n")
+
+
+def value(expression, **options):
+    return json.loads(llmbox.run(f"JSON.stringify(await ({expression}))", **options).stdout)
+
+
+def failure(script, **options):
+    with pytest.raises(llmbox.ScriptError) as caught:
+        llmbox.run(script, **options)
+    return str(caught.value)
+
+
+def outcomes(*expressions, **options):
+    """Each expression's value, or the code of the error that it throws, from one script."""
+    attempts = ", ".join(f"attempt(async () => {each})" for each in expressions)
+    attempt = "attempt = f => f().then(v => v ?? null, e => e.code ?? String(e))"
+    return value(f"({attempt}, Promise.all([{attempts}]))", **options)
+
+
+def tree(files, root="."):
+    """Make files from {path: text or bytes}."""
+    for name, contents in files.items():
+        path = Path(root, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return result
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
