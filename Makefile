@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-model lint
+.PHONY: demo test test-model lint docs lock
 
 demo: $(VENV)/.local
 	$(BIN)/llmbox "Sum the amount column in sales.csv" --mount examples --provider local
@@ -19,6 +19,15 @@ lint: $(VENV)/.lint $(VENV)/.local
 	$(BIN)/oxlint --deny-warnings llmbox
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/cog --check --diff --verbosity=1 -I docs docs/*.md
+
+docs: $(VENV)/.lint
+	$(BIN)/cog -r --verbosity=1 -I docs docs/*.md
+
+lock: | $(BIN)/pip
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile --quiet pyproject.toml --extra local --universal --python-version 3.11 \
+		--generate-hashes --no-header --output-file third_party/requirements.lock
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("llmbox needs Python 3.11 or later: make PYTHON=python3.13")'

@@ -6,6 +6,10 @@ import sys
 
 def main() -> None:
     try:
+        if sys.argv[1:2] == ["run"] and not {"-h", "--help"} & set(sys.argv):
+            from llmbox.sandbox.spawn import spawn_early
+
+            spawn_early()
         from llmbox.cli.app import execute
 
         status = execute(sys.argv[1:])

@@ -23,8 +23,16 @@ class _AskByDefault(TyperGroup):
     """Arguments that do not begin with a command are those of `ask`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing and not args:  # the shell is completing the first word
+            return super().parse_args(ctx, args)
         own = {name for each in self.get_params(ctx) for name in each.opts} | set(self.commands)
         return super().parse_args(ctx, args if args and args[0] in own else ["ask", *args])
+
+    def shell_complete(self, ctx: Any, incomplete: str) -> list[Any]:
+        offered = super().shell_complete(ctx, incomplete)
+        ask = self.commands["ask"]
+        asking = ask.make_context("ask", [], parent=ctx, resilient_parsing=True)
+        return offered or ask.shell_complete(asking, incomplete)
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         super().format_options(ctx, formatter)

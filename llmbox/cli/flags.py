@@ -15,6 +15,12 @@ def _repeated(flag: str, metavar: str, help: str) -> Any:
     return Annotated[list[str], Option(flag, metavar=metavar, help=help, show_default=False)]
 
 
+def _providers() -> list[str]:
+    from llmbox.providers.registry import PROVIDERS
+
+    return list(PROVIDERS)
+
+
 # For each field of an option class, its flag. The defaults are the class's own.
 _FLAGS: dict[type, dict[str, Any]] = {
     Grants: {
@@ -39,6 +45,7 @@ _FLAGS: dict[type, dict[str, Any]] = {
             str | None,
             Option(
                 metavar="NAME",
+                autocompletion=_providers,
                 help="anthropic (the default), gemini, openai or local. Or set LLMBOX_PROVIDER.",
             ),
         ],

@@ -32,7 +32,7 @@ try:
 except ImportError as error:
     raise UsageError(
         f"--provider local needs the `local` extra ({error.name} is missing). In a checkout of"
-        " llmbox, run: pip install '.[local]'"
+        " llmbox, run: pip install '.[local]'   or: uv tool install --force '.[local]'"
     ) from error
 
 _FILES = ["*.json", "*.safetensors", "*.jinja", "tokenizer.model"]

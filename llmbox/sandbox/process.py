@@ -1,42 +1,25 @@
-"""Starts, measures and kills a worker process."""
+"""Talks to, measures and kills a worker process."""
 
 import asyncio
-import os
 import signal
-import socket
-import subprocess
 import sys
 from contextlib import suppress
-from importlib.util import find_spec
 from typing import Any
 
 import psutil
 
 from llmbox.errors import UsageError
+from llmbox.sandbox.spawn import spawn
 from llmbox.sandbox.wire import Frame, encode_frame, read_frame
 
-_PACKAGES = ("llmbox", "py_mini_racer", "tree_sitter", "tree_sitter_javascript")
-_START = "import sys; sys.path += sys.argv[1:]; import llmbox.sandbox.worker.main as w; w.main()"
 _START_SECONDS = 60
 _MB = 1 << 20
 
 
 class WorkerProcess:
     def __init__(self) -> None:
-        self._socket, theirs = socket.socketpair()
+        self._process, self._socket = spawn()
         self._writer: asyncio.StreamWriter | None = None
-        with theirs:
-            # -I -S: only the folders named here are searched, never one that a script can write to
-            # by way of the current folder. Its own session keeps it from the terminal and Ctrl-C.
-            self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-c", _START, *_package_folders()],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                cwd="/",
-                env={},
-                start_new_session=True,
-            )
 
     async def set_up(self, setup: dict[str, Any]) -> Frame:
         """Wait until the worker is confined and ready for a script. Returns its report."""
@@ -91,8 +74,3 @@ class WorkerProcess:
             limit = min(idle.data + (megabytes * 5 // 4 + 64) * _MB, sys.maxsize)
             with suppress(psutil.AccessDenied):  # a lower limit was inherited
                 self._meter.rlimit(psutil.RLIMIT_DATA, (limit, limit))
-
-
-def _package_folders() -> list[str]:
-    origins = [spec.origin for name in _PACKAGES if (spec := find_spec(name)) and spec.origin]
-    return list(dict.fromkeys(os.path.dirname(os.path.dirname(origin)) for origin in origins))

@@ -91,4 +91,5 @@ def _code_folders() -> list[str | Path]:
     """What the next worker, or a late import, would load."""
     libraries = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
     virtual_environment = [sys.prefix] if sys.prefix != sys.base_prefix else []
-    return [Path(__file__).parents[2], sys.executable, *libraries, *virtual_environment]
+    packages = [Path(__file__).parents[2], Path(__file__).resolve().parents[2]]
+    return [*packages, sys.executable, *libraries, *virtual_environment]

@@ -1,0 +1,33 @@
+"""Times whole processes side by side."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+LLMBOX = str(Path(sys.executable).with_name("llmbox"))
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    output: str
+
+
+def race(commands: Mapping[str, Sequence[str]], repeats: int) -> dict[str, Timing]:
+    """Each command's median. They take turns, after a warm-up, so that noise hits all alike."""
+    seconds: dict[str, list[float]] = {name: [] for name in commands}
+    outputs = {}
+    for _ in range(repeats + 1):
+        for name, command in commands.items():
+            start = time.perf_counter()
+            outputs[name] = subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True)
+            seconds[name].append(time.perf_counter() - start)
+    return {name: Timing(statistics.median(seconds[name][1:]), outputs[name]) for name in commands}
+
+
+def report(title: str, ours: float, rival: str, theirs: float, unit: str = "s") -> None:
+    print(f"{title:<34}{ours:8.3f} {unit}  {ours / theirs:5.2f} x {rival} ({theirs:.3f} {unit})")

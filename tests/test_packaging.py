@@ -1,0 +1,66 @@
+import os
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from driving import ROOT, cli
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+import llmbox
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+WANTED = [Requirement(r) for r in PROJECT["dependencies"] + PROJECT["optional-dependencies"]["local"]]
+LOCK = (ROOT / "third_party/requirements.lock").read_text()
+
+
+def test_the_lock_agrees_with_pyproject():
+    """If not, run `make lock`."""
+    entries = re.findall(r"^(\S+)==(\S+)(.*(?:\n .*)*)", LOCK, flags=re.MULTILINE)
+    direct = [(name, version) for name, version, rest in entries if "(pyproject.toml)" in rest]
+    wanted = {canonicalize_name(each.name): each.specifier for each in WANTED}
+    assert {name for name, _ in direct} == set(wanted)
+    assert [(name, version) for name, version in direct if version not in wanted[name]] == []
+
+
+def test_the_lock_holds_no_addresses():
+    assert "://" not in LOCK
+
+
+def test_every_dependency_is_explained():
+    readme = (ROOT / "third_party/README.md").read_text()
+    assert set(re.findall(r"^\| `(\S+)`", readme, flags=re.MULTILINE)) == {r.name for r in WANTED}
+
+
+def test_version():
+    assert cli("--version").stdout == f"llmbox {llmbox.__version__}\n"
+
+
+def imported_by(*arguments):
+    report = cli(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    return set(re.findall(r"\| +(\w+)", report))
+
+
+HEAVY = {"anthropic", "google", "openai", "mistralrs", "py_mini_racer", "httpx2", "tree_sitter"}
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["ask", "--help"], ["run", "-e", "1"]])
+def test_no_sdk_and_no_v8_is_imported_without_need(arguments):
+    modules = imported_by(*arguments)
+    assert "typer" in modules
+    assert not modules & HEAVY
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("doc", "doctor"), ("run --mou", "--mount"), ("question --prov", "--provider"),
+     ("--mou", "--mount"), ("--provider gem", "gemini")],
+)  # fmt: skip
+def test_the_shell_completes_commands_and_flags(typed, offered):
+    words = {"COMP_WORDS": f"llmbox {typed}", "COMP_CWORD": str(len(typed.split()))}
+    environment = os.environ | words | {"_LLMBOX_COMPLETE": "complete_bash"}
+    command = Path(sys.executable).with_name("llmbox")
+    assert offered in subprocess.check_output([command], env=environment, text=True).split()
