@@ -13,7 +13,9 @@ from packaging.utils import canonicalize_name
 import llmbox
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-WANTED = [Requirement(r) for r in PROJECT["dependencies"] + PROJECT["optional-dependencies"]["local"]]
+WANTED = [
+    Requirement(r) for r in PROJECT["dependencies"] + PROJECT["optional-dependencies"]["local"]
+]
 LOCK = (ROOT / "third_party/requirements.lock").read_text()
 
 

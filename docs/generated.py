@@ -1,0 +1,21 @@
+"""The parts of the docs that come from the program. `make docs` runs these through cog."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import cog
+
+PACKAGE = Path(__file__).parents[1] / "llmbox"
+
+
+def help_of(*command: str) -> None:
+    arguments = [sys.executable, "-m", "llmbox", *command, "--help"]
+    text = subprocess.check_output(arguments, env=os.environ | {"COLUMNS": "100"}, text=True)
+    cog.out(f"```text\n{text}```\n")
+
+
+def declarations(*names: str) -> None:
+    text = "".join((PACKAGE / "capabilities" / name).read_text() for name in names)
+    cog.out(f"```ts\n{text}```\n")
