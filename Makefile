@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-model lint docs lock
+.PHONY: demo test test-model lint bench docs lock
 
 demo: $(VENV)/.local
 	$(BIN)/llmbox "Sum the amount column in sales.csv" --mount examples --provider local
@@ -21,6 +21,11 @@ lint: $(VENV)/.lint $(VENV)/.local
 	$(BIN)/lint-imports
 	$(BIN)/cog --check --diff --verbosity=1 -I docs docs/*.md
 
+bench: $(VENV)/.bench
+	$(BIN)/python benchmarks/startup.py
+	$(BIN)/python benchmarks/turnaround.py
+	$(BIN)/python benchmarks/reading.py
+
 docs: $(VENV)/.lint
 	$(BIN)/cog -r --verbosity=1 -I docs docs/*.md
 
@@ -34,6 +39,6 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 # A stamp for each extra that is installed.
-$(VENV)/.local $(VENV)/.test $(VENV)/.lint: $(VENV)/.%: pyproject.toml | $(BIN)/pip
+$(VENV)/.local $(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	@touch $@

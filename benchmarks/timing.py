@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 LLMBOX = str(Path(sys.executable).with_name("llmbox"))
+DENO = str(Path(sys.executable).with_name("deno"))
 
 
 @dataclass(frozen=True)

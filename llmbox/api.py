@@ -88,7 +88,8 @@ async def _run(script: str, grants: Grants, limits: Limits) -> RunResult:
         async for event in events:
             if isinstance(event, Failure):
                 raise ScriptError(event.message, text("stdout", "stderr"))
-            printed.append(event)
+            if isinstance(event, Output):
+                printed.append(event)
     return RunResult(text("stdout", "stderr"), text("stdout"), text("stderr"))
 
 

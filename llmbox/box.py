@@ -8,24 +8,35 @@ from contextlib import AsyncExitStack, aclosing
 from typing import TYPE_CHECKING, Self
 
 from llmbox.capabilities.gate import Gate
+from llmbox.capabilities.node.host import NodeLookAlikes
+from llmbox.capabilities.reading.host import Reading
 from llmbox.errors import UsageError
 from llmbox.options import Grants, Limits, LoopOptions, ModelChoice
 from llmbox.sandbox.capability import Capability
 from llmbox.sandbox.sandbox import Sandbox
+from llmbox.threads import in_thread
 
 if TYPE_CHECKING:
     from llmbox.agent.events import Event
 
+_HOW_TO_GRANT = {"fs": "--mount PATH", "http": "--http", "env": "--env VAR", "stdin": "a pipe"}
 _HINTS = {
-    name: f"`{name}` was not granted; the user can allow it with {flag}."
-    for name, flag in {"fs": "--mount PATH", "http": "--http", "env": "--env VAR"}.items()
-}
+    name: f"`{name}` was not granted; the user can allow it with {how}."
+    for name, how in _HOW_TO_GRANT.items()
+} | dict.fromkeys(
+    ("Deno", "Bun", "window", "document", "XMLHttpRequest", "FileReader"),
+    "This is not Deno, Bun or a browser. Use the globals that were granted, such as fs and http.",
+)
 
 
 class Box:
-    """A sandbox that holds what was granted, for as long as it is entered."""
+    """A sandbox that holds what was granted, for as long as it is entered.
 
-    def __init__(self, grants: Grants, limits: Limits) -> None:
+    `stdin` is the descriptor of a pipe or file that scripts may read.
+    """
+
+    def __init__(self, grants: Grants, limits: Limits, stdin: int | None = None) -> None:
+        self._stdin = stdin
         self._grants = grants
         self._limits = limits
         self._gate = Gate()
@@ -34,9 +45,11 @@ class Box:
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
-            for grant in (self._files, self._http, self._environment):
+            for grant in (self._files, self._input, self._http, self._environment):
                 if capability := grant():
                     self._capabilities.append(await stack.enter_async_context(aclosing(capability)))
+            has_source = bool(self._grants.mounts) or self._stdin is not None
+            self._capabilities += [Reading(has_source), NodeLookAlikes()]
             self.sandbox = Sandbox(self._capabilities, self._limits, _HINTS)
             stack.push_async_callback(self.sandbox.aclose)
             self._cleanup = stack.pop_all()
@@ -52,7 +65,6 @@ class Box:
         from llmbox.agent.loop import Agent
         from llmbox.agent.prompt import Wording
         from llmbox.providers import registry
-        from llmbox.threads import in_thread
 
         if not question.strip():
             raise UsageError('The prompt is empty. Try: llmbox "what is in here?" --mount .')
@@ -80,6 +92,13 @@ class Box:
         mounts = Mounts(self._grants.mounts, Rules(self._grants.hide, self._grants.reveal))
         self._preview = lambda question: preview(mounts, question)
         return Files(mounts, self._gate)
+
+    def _input(self) -> Capability | None:
+        if self._stdin is None:
+            return None
+        from llmbox.capabilities.stdin.host import StandardInput
+
+        return StandardInput(self._stdin)
 
     def _http(self) -> Capability | None:
         if not self._grants.http:

@@ -2,8 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable, Iterator
 from concurrent.futures import Future
+from itertools import islice
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -22,3 +23,8 @@ def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
 
     threading.Thread(target=run, daemon=True).start()
     return asyncio.wrap_future(future)
+
+
+async def iterate_in_thread(items: Iterator[T]) -> AsyncGenerator[T, None]:
+    while taken := await in_thread(lambda: list(islice(items, 1))):
+        yield taken[0]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from llmbox.providers.protocol import Downloading, Loading, Text, Usage
 from llmbox.providers.retries import Retrying
+from llmbox.sandbox.capability import Progress
 from llmbox.sandbox.sandbox import Output
 
 
@@ -35,4 +36,8 @@ class Answer:
     text: str
 
 
-Event = Downloading | Loading | Text | Retrying | Usage | Notice | Script | Output | Round | Answer
+Event = (
+    (Downloading | Loading | Text | Retrying | Usage | Notice)  # while the model replies
+    | (Script | Output | Progress | Round)  # while a script runs
+    | Answer
+)

@@ -56,6 +56,8 @@ class Agent:
             async for event in events:
                 if isinstance(event, Failure):
                     error = clip(event.message, min(max(limit, 500), _MAX_ERROR))
+                elif not isinstance(event, Output):
+                    yield event
                 elif shown := clipper.add(event.text):
                     yield replace(event, text=shown)
         if rest := clipper.rest():

@@ -26,11 +26,11 @@ class Wording:
         self._capabilities = capabilities
         self._texts = dict(_sections(_PROMPTS / "standard.md"))
         self._texts |= _sections(_PROMPTS / "small.md") if small else []
-        self.script_first = small and bool(capabilities)
         self._small = small
+        self.script_first = bool(self.examples())
 
     def system(self) -> str:
-        declarations = "\n".join(each.description for each in self._capabilities).strip()
+        declarations = "".join(each.description for each in self._capabilities).strip()
         return self.say(
             "system",
             globals=self.say("globals" if declarations else "no globals", api=declarations),

@@ -8,10 +8,11 @@ import typer
 
 from llmbox.box import Box
 from llmbox.cli.flags import with_flags
-from llmbox.cli.streams import write, write_data
+from llmbox.cli.progress import ProgressLine
+from llmbox.cli.streams import piped_input, write, write_data
 from llmbox.errors import ScriptError, UsageError
 from llmbox.options import Grants, Limits
-from llmbox.sandbox.sandbox import Failure
+from llmbox.sandbox.sandbox import Failure, Output
 
 
 @with_flags
@@ -32,18 +33,23 @@ def run(
     if (file is None) == (code is None):
         raise UsageError("Give one script: llmbox run FILE, or llmbox run -e CODE")
     script = _read(file) if file is not None else code or ""
-    asyncio.Runner().run(_follow(script, Box(grants, limits)))
+    asyncio.Runner().run(_follow(script, Box(grants, limits, piped_input())))
 
 
 async def _follow(script: str, box: Box) -> None:
     async with box, aclosing(box.sandbox.run(script)) as events:
-        async for event in events:
-            if isinstance(event, Failure):
-                raise ScriptError(event.message)
-            if event.stream == "stdout":
-                write_data(event.text)
-            else:
-                write(sys.stderr, event.text)
+        with ProgressLine() as progress:
+            async for event in events:
+                if isinstance(event, Failure):
+                    raise ScriptError(event.message)
+                if not isinstance(event, Output):
+                    progress.show(event)
+                    continue
+                progress.make_way_for(event.text)
+                if event.stream == "stdout":
+                    write_data(event.text)
+                else:
+                    write(sys.stderr, event.text)
 
 
 def _read(file: str) -> str:

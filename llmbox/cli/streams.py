@@ -1,6 +1,8 @@
-"""Writing text that came from a file, a server or a model."""
+"""The standard streams. What is written to them came from a file, a server or a model."""
 
+import os
 import re
+import stat
 import sys
 from typing import TextIO
 
@@ -22,6 +24,14 @@ def write_data(text: str) -> None:
     """To stdout, unchanged unless that is a terminal: another program may be reading it."""
     sys.stdout.write(inert(text) if sys.stdout.isatty() else text)
     sys.stdout.flush()
+
+
+def piped_input() -> int | None:
+    """Standard input's descriptor, unless it is a terminal, /dev/null or closed."""
+    if sys.stdin is None:
+        return None
+    kind = stat.S_IFMT(os.fstat(0).st_mode)
+    return 0 if kind in (stat.S_IFIFO, stat.S_IFREG, stat.S_IFSOCK) else None
 
 
 def complain(message: str) -> None:

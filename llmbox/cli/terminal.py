@@ -13,9 +13,11 @@ from rich.text import Text as Styled
 
 from llmbox.agent.events import Event, Notice, Round, Script
 from llmbox.cli.display import remark
+from llmbox.cli.progress import describe
 from llmbox.cli.streams import inert
 from llmbox.providers.protocol import Downloading, Loading, Text
 from llmbox.providers.retries import Retrying
+from llmbox.sandbox.capability import Progress
 from llmbox.sandbox.sandbox import Output
 
 _LIVE_LINES = 12
@@ -60,6 +62,8 @@ class Terminal:
             case Script():
                 self._begin("Running")
                 self._script(event)
+            case Progress():
+                self._activity = describe(event) + ","
             case Output(text):
                 lines, newline, self._unfinished_line = (self._unfinished_line + text).rpartition(
                     "\n"

@@ -22,7 +22,7 @@ from llmbox.providers.protocol import (
     Text,
     Usage,
 )
-from llmbox.threads import in_thread
+from llmbox.threads import in_thread, iterate_in_thread
 
 os.environ.setdefault("RUST_LOG", "off")  # mistral.rs logs to the terminal
 try:
@@ -133,7 +133,7 @@ async def _generate(runner: mistralrs.Runner, prompt: Prompt) -> AsyncGenerator[
     )
     chunks: Any = await in_thread(lambda: runner.send_chat_completion_request(request))
     text = ""
-    while chunk := await in_thread(lambda: next(chunks, None)):
+    async for chunk in iterate_in_thread(chunks):
         choice = chunk.choices[0]
         text += choice.delta.content or ""
         yield Text(choice.delta.content or "")

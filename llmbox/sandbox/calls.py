@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import aclosing, suppress
 from typing import Any
 
-from llmbox.sandbox.capability import Call, CallError, Method, Result
+from llmbox.sandbox.capability import Call, CallError, Method, Progress, Result
 from llmbox.sandbox.wire import Frame, ProtocolError
 
 MAX_OPEN_CALLS = 200
@@ -20,6 +20,7 @@ class Calls:
     ) -> None:
         self._methods = methods
         self._send = send
+        self.progress: Progress | None = None
         self._open: dict[int, tuple[asyncio.Task[None], asyncio.Semaphore]] = {}
 
     async def handle(self, frame: Frame) -> None:
@@ -73,8 +74,8 @@ class Calls:
             await self._fail(number, CallError("ERR_INTERNAL", message))
 
     async def _answer(self, number: int, result: Result, more: bool) -> None:
-        body = result.body
-        header = {"id": number, "value": result.value, "warning": result.warning, "more": more}
+        body, self.progress = result.body, result.progress
+        header = {"id": number, "value": result.value, "warnings": result.warnings, "more": more}
         header["text"] = isinstance(body, str)
         await self._reply(header, body.encode(errors="replace") if isinstance(body, str) else body)
 

@@ -1,6 +1,6 @@
 """What the sandbox needs from anything that a script may use."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -39,10 +39,20 @@ class Call:
 
 
 @dataclass(frozen=True)
+class Progress:
+    """How many bytes of something long have been read."""
+
+    name: str
+    done: int
+    total: int | None
+
+
+@dataclass(frozen=True)
 class Result:
     value: Any = None  # anything that JSON can carry
     body: bytes | str = b""  # arrives as a Uint8Array or a string
-    warning: str | None = None  # joins the script's output, once
+    warnings: Sequence[str] = ()  # each joins the script's output, once
+    progress: Progress | None = None
 
 
 # A generator is a stream: the script takes its results one at a time.
@@ -52,7 +62,7 @@ Method = Callable[[Call], Awaitable[Result] | AsyncGenerator[Result, None]]
 class Capability(Protocol):
     @property
     def folder(self) -> Path:
-        """Holds the guest side. Every .js file is a module, and guest.js exports `globals`."""
+        """Holds the guest side. Every .js file is a module, and guest.js is run first."""
 
     @property
     def methods(self) -> Mapping[str, Method]:

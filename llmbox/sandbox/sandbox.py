@@ -10,12 +10,13 @@ from typing import Literal
 
 from llmbox.options import Limits
 from llmbox.sandbox.calls import Calls
-from llmbox.sandbox.capability import Capability
+from llmbox.sandbox.capability import Capability, Progress
 from llmbox.sandbox.process import WorkerProcess
 from llmbox.sandbox.wire import Frame, ProtocolError
 
 _RUNTIME = Path(__file__).with_name("runtime")
 _POLL_SECONDS = 0.02
+_QUIET_SECONDS, _REPORT_SECONDS = 0.5, 0.1  # before progress is first reported, and between reports
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,11 @@ class Sandbox:
         worker.close()
         return Confinement(**report.header)
 
-    async def run(self, script: str) -> AsyncGenerator[Output | Failure, None]:
+    async def run(self, script: str) -> AsyncGenerator[Output | Progress | Failure, None]:
         worker, _ = await self._take_worker()
         calls = Calls(self._methods, worker.send)
         watch = asyncio.create_task(self._watch(worker))
+        next_report = time.monotonic() + _QUIET_SECONDS
         try:
             await worker.send({}, script.encode(errors="replace"))
             while (frame := await worker.receive()).header.get("type") != "end":
@@ -85,6 +87,9 @@ class Sandbox:
                     yield Output(frame.text, "stderr" if is_error else "stdout")
                 elif not watch.done():  # a killed script's last calls are not carried out
                     await calls.handle(frame)
+                if calls.progress and time.monotonic() > next_report:
+                    next_report = time.monotonic() + _REPORT_SECONDS
+                    yield calls.progress
             error = _with_source_line(frame.text, script) if frame.field("failed", bool) else None
         except (EOFError, ConnectionError):
             error = watch.result() if watch.done() else self._crash(worker)

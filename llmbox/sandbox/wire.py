@@ -8,7 +8,7 @@ set-up, the worker's first frame and the script, these headers are sent:
              {type: "credit", id, count}        it has taken that many results of a stream
              {type: "cancel", id}
              {type: "end", failed}              body: the error
-    parent   {id, value, text, warning, more}   body: bytes, or UTF-8 if `text`
+    parent   {id, value, text, warnings, more}  body: bytes, or UTF-8 if `text`
              {id, error: {message, code, ...}}
 
 Whatever the worker sends may come from a script that has broken out of V8.

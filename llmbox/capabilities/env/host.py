@@ -15,7 +15,7 @@ class Environment:
                 example = name.partition("=")[0] or "API_KEY"  # the rest may be a secret
                 raise UsageError(f"--env takes a name alone: export it, and pass --env {example}")
         self._values = {name: os.environ.get(name) for name in names}
-        self.methods: dict[str, Method] = {"env.get": self._get}
+        self.methods: dict[str, Method] = {"env.get": self._get, "env.all": self._all}
 
     @property
     def description(self) -> str:
@@ -27,3 +27,6 @@ class Environment:
 
     async def _get(self, call: Call) -> Result:
         return Result(self._values.get(call.argument("name", str)))
+
+    async def _all(self, call: Call) -> Result:
+        return Result({name: value for name, value in self._values.items() if value is not None})

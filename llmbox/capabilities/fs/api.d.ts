@@ -1,8 +1,14 @@
 // Files in: $paths
+// Compressed files are unpacked. A source is a path, a glob such as "app.log*", or an array.
 declare namespace fs {
+  function lines(source: string | string[], options?: LineOptions): Iterator<string>;
+  function rows(source: string | string[], options?: RowOptions): Iterator<object>;
+  function grep(pattern: string | RegExp, sourceOrFolder: string | string[]): Iterator<{ path; line; text }>;
+  function tail(path: string, count: number): string[];
   function read(path: string, options?: { encoding: string }): string;
+  function bytes(path: string): Uint8Array; // as stored
   function list(folder?: string): string[]; // names
   function glob(pattern: string): string[]; // absolute paths
-  function stat(path: string): { size: number; mtime: Date; isFile: boolean; isDirectory: boolean };
+  function stat(path: string): { size; mtime: Date; isFile: boolean; isDirectory: boolean };
   function exists(path: string): boolean;
 }

@@ -1,8 +1,7 @@
 "use strict";
 
-const { call, stream } = require("runtime/bridge");
-
-const encodingOf = (options) => (typeof options === "string" ? options : options?.encoding);
+const { call } = require("runtime/bridge");
+const streams = require("reading/streams");
 
 function contents(data) {
   if (typeof data === "string" || data instanceof Uint8Array) return data;
@@ -10,12 +9,24 @@ function contents(data) {
   throw Object.assign(new TypeError(message), { code: "ERR_INVALID_ARG_TYPE" });
 }
 
+const from = (source) => ({ source: Array.isArray(source) ? source : [source] });
+
+function tail(source, count = 10, options = undefined) {
+  if (!Number.isInteger(count) || count < 0) throw new RangeError("tail needs a count of lines");
+  let last = [];
+  for (const line of streams.lines("fs.lines", { ...from(source), last: count }, options?.encoding)) {
+    if (last.push(line) > 2 * count + 1000) last = last.slice(last.length - count);
+  }
+  return last.slice(Math.max(0, last.length - count));
+}
+
 const fs = {
-  read(path, options) {
-    let text = "";
-    for (const { body } of stream("fs.read", { path, encoding: encodingOf(options) })) text += body;
-    return text;
-  },
+  read: (path, options) => streams.text("fs.read", { path }, options),
+  bytes: (path) => streams.bytes("fs.bytes", { path }),
+  lines: (source, options) => streams.lines("fs.lines", from(source), options),
+  rows: (source, options) => streams.rows("fs.rows", from(source), options),
+  grep: (pattern, source, options) => streams.grep("fs.grep", from(source ?? "."), pattern, options),
+  tail,
   list: (path) => call("fs.list", { path }).value,
   glob: (pattern) => call("fs.glob", { pattern }).value,
   stat(path) {

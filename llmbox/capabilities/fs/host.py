@@ -1,11 +1,16 @@
+import os
 import stat
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from llmbox.capabilities.fs import disk, listing, reading
+from llmbox.capabilities.fs import disk, listing, reading, sources
 from llmbox.capabilities.fs.mounts import Mounts, Refusal
 from llmbox.capabilities.gate import Effect, Gate
-from llmbox.sandbox.capability import Call, Method, Result
+from llmbox.capabilities.reading import tables
+from llmbox.capabilities.reading.content import Content
+from llmbox.sandbox.capability import Call, CallError, Method, Result
+from llmbox.threads import iterate_in_thread
 
 
 class Files:
@@ -16,6 +21,12 @@ class Files:
         self._gate = gate
         self.methods: dict[str, Method] = {
             "fs.read": self._read,
+            "fs.bytes": self._read,
+            "fs.pieces": self._pieces,
+            "fs.lines": self._lines,
+            "fs.grep": self._grep,
+            "fs.rows": self._rows,
+            "fs.resolve": self._resolve,
             "fs.list": self._list,
             "fs.glob": self._glob,
             "fs.stat": self._stat,
@@ -39,11 +50,59 @@ class Files:
         self._mounts.close()
 
     async def _read(self, call: Call) -> AsyncGenerator[Result, None]:
-        path = call.argument("path", str)
-        with disk.node_errors(path):
-            place = self._mounts.locate(path)
-            for piece in reading.whole_text(place, call.optional("encoding", str)):
-                yield piece
+        encoding, as_bytes = call.optional("encoding", str), call.method == "fs.bytes"
+        with self._opened(call.argument("path", str)) as content:
+            for result in content.whole(encoding, as_bytes, "fs.lines(path)"):
+                yield result
+
+    async def _pieces(self, call: Call) -> AsyncGenerator[Result, None]:
+        with self._opened(call.argument("path", str)) as content:
+            for result in content.pieces(call.optional("unpack", bool)):
+                yield result
+
+    async def _lines(self, call: Call) -> AsyncGenerator[Result, None]:
+        encoding, last = call.optional("encoding", str), call.optional("last", int)
+        async for source in self._sources(call):
+            with self._opened(source.path, last) as content:
+                for result in content.lines(encoding):
+                    yield result
+
+    async def _grep(self, call: Call) -> AsyncGenerator[Result, None]:
+        encoding = call.optional("encoding", str)
+        async for source in self._sources(call, folders=True):
+            try:
+                with self._opened(source.path) as content:
+                    for result in content.lines(encoding, text_only=not source.named):
+                        yield result
+            except CallError as error:
+                if source.named or error.code == "ERR_ENCODING_NOT_SUPPORTED":
+                    raise
+                yield Result(body="", warnings=[f"not searched in full: {error}"])
+
+    async def _rows(self, call: Call) -> AsyncGenerator[Result, None]:
+        options = tables.TableOptions.of(call)
+        async for source in self._sources(call):
+            with self._opened(source.path) as content:
+                async for result in iterate_in_thread(tables.rows(content, options)):
+                    yield result
+
+    def _sources(self, call: Call, folders: bool = False) -> AsyncIterator[sources.Source]:
+        names = call.argument("source", list)
+        if not all(isinstance(name, str) for name in names):
+            message = f"{call.method}: the source must be a path, a glob or an array of them"
+            raise CallError("ERR_INVALID_ARG_TYPE", message)
+        return sources.expand(self._mounts, names, folders)
+
+    @contextmanager
+    def _opened(self, path: str, last_lines: int | None = None) -> Iterator[Content]:
+        with (
+            disk.node_errors(path),
+            reading.opened(self._mounts.locate(path), last_lines) as content,
+        ):
+            yield content
+
+    async def _resolve(self, call: Call) -> Result:
+        return Result(os.path.normpath(self._mounts.absolute(call.argument("path", str))))
 
     async def _list(self, call: Call) -> Result:
         path = call.optional("path", str) or "."
@@ -53,7 +112,7 @@ class Files:
     async def _glob(self, call: Call) -> Result:
         pattern = call.argument("pattern", str)
         with disk.node_errors(pattern):
-            return Result(await listing.glob(self._mounts, pattern))
+            return Result([each.path for each in await listing.glob(self._mounts, pattern)])
 
     async def _stat(self, call: Call) -> Result:
         path = call.argument("path", str)

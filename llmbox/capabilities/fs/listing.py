@@ -57,14 +57,14 @@ def look_up(mounts: Mounts, path: str) -> Entry | None:
     return None
 
 
-async def glob(mounts: Mounts, pattern: str) -> list[str]:
+async def glob(mounts: Mounts, pattern: str) -> list[Entry]:
     """`*`, `?`, `[a-z]`, `{a,b}` and `**`. As in a shell, wildcards skip names with a dot first."""
     try:
         alternatives = bracex.expand(pattern, limit=_MAX_ALTERNATIVES)
     except bracex.ExpansionLimitException:
         message = f"E2BIG: a pattern's braces can have at most {_MAX_ALTERNATIVES} alternatives"
         raise CallError("E2BIG", message) from None
-    found: set[str] = set()
+    found: dict[str, Entry] = {}
     for alternative in alternatives:
         plain, segments = split_pattern(alternative)
         start = os.path.normpath(mounts.absolute(plain))
@@ -74,8 +74,8 @@ async def glob(mounts: Mounts, pattern: str) -> list[str]:
             matches = [entry async for entry in _match(mounts, start, segments)]
         else:
             matches = [entry] if (entry := look_up(mounts, start)) else []
-        found.update(each.path for each in matches if each.is_folder or alternative[-1:] != "/")
-    return sorted(found)
+        found |= {each.path: each for each in matches if each.is_folder or alternative[-1:] != "/"}
+    return [found[path] for path in sorted(found)]
 
 
 async def _match(mounts: Mounts, start: str, segments: list[str]) -> AsyncIterator[Entry]:

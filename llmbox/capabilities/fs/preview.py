@@ -3,11 +3,11 @@
 import os
 import re
 from contextlib import suppress
+from itertools import islice
 
-from llmbox.capabilities.fs import disk, listing
+from llmbox.capabilities.fs import disk, listing, reading
 from llmbox.capabilities.fs.listing import Entry
 from llmbox.capabilities.fs.mounts import Mount, Mounts
-from llmbox.capabilities.text import Decoder
 from llmbox.sandbox.capability import CallError
 
 _MAX_LISTED = 40
@@ -16,7 +16,6 @@ _MAX_FILES = 4
 _MAX_WORDS = 500
 _LINES = 4
 _LINE_WIDTH = 300
-_HEAD_SIZE = 1 << 16
 
 
 async def preview(mounts: Mounts, prompt: str) -> str:
@@ -70,8 +69,8 @@ def _describe(mounts: Mounts, entry: Entry) -> str:
 
 
 def _head(mounts: Mounts, path: str) -> str | None:
-    with disk.open_file(mounts.locate(path)) as file:
-        text = Decoder().decode(file.read(_HEAD_SIZE), final=True)
+    with reading.opened(mounts.locate(path)) as content:
+        text = next(filter(None, islice(content.decode(content.unpacked(), None), 8)), "")
     if "\0" in text or not text.strip():
         return None
     lines = re.split(r"\r\n|\r|\n", text.rstrip(), maxsplit=_LINES)[:_LINES]

@@ -41,7 +41,7 @@ function take(id, staged) {
   if (staged) flush(staged);
   const result = inbox[id].shift();
   if (!result.more) delete inbox[id];
-  if (result.warning) warn(result.warning);
+  result.warnings?.forEach(warn);
   if (!result.error) return result;
   const { message, ...properties } = result.error;
   throw Object.assign(new Error(message), properties);
@@ -84,4 +84,3 @@ exports.end = (error) => {
 };
 
 exports.print = print;
-exports.warn = warn;

@@ -11,22 +11,28 @@ const { console } = require("runtime/console").globals;
 
 const STUCK = "The script is waiting for a promise that nothing will ever settle.";
 const { log } = console;
+const lastActs = [];
 let finished = false;
 
 for (const name of ["WebAssembly", "SharedArrayBuffer", "Atomics"]) delete globalThis[name];
 for (const name of ["runtime/console", "runtime/timers", ...guests]) {
-  Object.assign(globalThis, require(name).globals);
+  const { globals, lazyGlobals = {} } = require(name);
+  Object.assign(globalThis, globals);
+  for (const [key, make] of Object.entries(lazyGlobals)) defineLazily(key, make);
 }
 
-function importModule(name) {
-  const error = new Error(`Cannot import '${name}': scripts have no modules, only the globals.`);
-  throw Object.assign(error, { code: "MODULE_NOT_FOUND" });
+function defineLazily(name, make) {
+  const set = (value) => Object.defineProperty(globalThis, name, { value, writable: true })[name];
+  Object.defineProperty(globalThis, name, { get: () => set(make()), set, configurable: true });
 }
+
+const importModule = (name) => globalThis.require(name);
 importModule.later = (name) => Promise.try(importModule, name);
 
 const fail = (thrown) => bridge.end(report(thrown));
 
 exports.buffer = buffer;
+exports.beforeEnd = (act) => lastActs.push(act);
 
 exports.start = async (script) => {
   try {
@@ -43,7 +49,10 @@ exports.step = () => {
   try {
     const unhandled = firstUnhandled();
     if (unhandled) fail(unhandled.reason);
-    if (!timers.pending()) bridge.end(finished ? undefined : STUCK);
+    if (!timers.pending()) {
+      for (const act of lastActs) act();
+      bridge.end(finished ? undefined : STUCK);
+    }
     const delay = timers.millisecondsToNext();
     if (delay > 0) bridge.wait(delay);
     else timers.runNext();

@@ -1,0 +1,103 @@
+"""Reading beside Deno, mawk, Python and Node: python benchmarks/reading.py [--megabytes N]
+
+It needs mawk, gzip and node on the path, and the `bench` extra.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import chdir, suppress
+from pathlib import Path
+
+import data
+import psutil
+from timing import DENO, LLMBOX, race, report
+
+SCRIPTS = Path(__file__).resolve().with_name("scripts")
+AWK = "/ERROR/ { n[substr($0, 1, 13)]++ } END { for (hour in n) print hour, n[hour] }"
+ROWS = 2_000_000
+SUM_IN_JS = "let sum = 0; for (const row of fs.rows('table.csv')) sum += +row.amount; sum"
+SUM_IN_PYTHON = """import csv
+print(sum(int(row['amount']) for row in csv.DictReader(open('table.csv', newline=''))))"""
+
+
+def llmbox(script: str, mount: str) -> list[str]:
+    return [LLMBOX, "run", str(SCRIPTS / script), "--mount", mount]
+
+
+def compare(title: str, ours: Sequence[str], rival: str, theirs: Sequence[str]) -> float:
+    times = race({"ours": ours, "theirs": theirs}, repeats=5)
+    answers = [sorted(each.output.splitlines()) for each in times.values()]
+    assert answers[0], f"{title}: no answer"
+    assert answers[0] == answers[1], f"{title}: the answers differ"
+    report(title, times["ours"].seconds, rival, times["theirs"].seconds)
+    return times["ours"].seconds
+
+
+def peak_memory(command: Sequence[str]) -> tuple[float, float]:
+    """The most megabytes that any one of its processes held, and the seconds that it took."""
+    peak, start = 0, time.perf_counter()
+    with psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as parent:
+        family = [parent, *parent.children()]
+        while parent.poll() is None:
+            with suppress(psutil.Error):
+                family = family if len(family) > 1 else [parent, *parent.children()]
+                peak = max(peak, *(each.memory_info().rss for each in family))
+            time.sleep(0.02)
+    assert parent.returncode == 0
+    return peak / 1e6, time.perf_counter() - start
+
+
+def logs(megabytes: int) -> None:
+    data.write_log(Path("app.log"), megabytes)
+    subprocess.run(["gzip", "--keep", "app.log"], check=True)
+    deno = [DENO, "run", "--allow-read", str(SCRIPTS / "deno.js"), "app.log"]
+    compare("fs.lines", llmbox("lines.js", "app.log"), "Deno", deno)
+    compare("fs.lines with match", llmbox("match.js", "app.log"), "mawk", ["mawk", AWK, "app.log"])
+    zcat = ["sh", "-c", f"gzip -dc app.log.gz | mawk '{AWK}'"]
+    compare("fs.lines, gzipped", llmbox("lines.js", "app.log.gz"), "zcat | mawk", zcat)
+
+
+def scaling(megabytes: int) -> None:
+    for size in (megabytes, 10 * megabytes):
+        data.write_log(Path("app.log"), size)
+        peak, seconds = min(peak_memory(llmbox("lines.js", "app.log")) for _ in range(2))
+        print(f"{size:>6,} MB: peak {peak:.0f} MB, {seconds / size * 1000:.2f} s a GB")
+
+
+def table(_: int) -> None:
+    data.write_table(Path("table.csv"), ROWS)
+    ours = [LLMBOX, "run", "-e", SUM_IN_JS, "--mount", "."]
+    seconds = compare("fs.rows", ours, "csv.DictReader", [sys.executable, "-c", SUM_IN_PYTHON])
+    print(f"{ROWS / seconds:,.0f} rows a second")
+
+
+def files(_: int) -> None:
+    data.write_small_files(Path("small"), 10_000)
+    node = ["node", str(SCRIPTS / "small_files.js")]
+    streamed = "fs.lines('*').reduce((size, line) => size + line.length + 1, 0)"
+    with chdir("small"):
+        compare("10,000 files, one by one", llmbox("small_files.js", "."), "Node", node)
+        compare(
+            "10,000 files, one glob", [LLMBOX, "run", "-e", streamed, "--mount", "."], "Node", node
+        )
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (logs, scaling, table, files)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--megabytes", type=int, default=1000, help="`scaling` needs ten times this"
+    )
+    parser.add_argument("--only", choices=parts, action="append")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for name in options.only or parts:
+            parts[name](options.megabytes)
+
+
+if __name__ == "__main__":
+    main()

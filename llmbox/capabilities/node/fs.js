@@ -1,0 +1,82 @@
+// Node's fs, over the granted one.
+"use strict";
+
+const { toBuffer } = require("node/buffer");
+const { join } = require("node/path");
+const { failure, granted, isGranted, partial, promised, withCallback } = require("node/support");
+
+// Without a mount the module still loads, for readFileSync(0), and every other use is refused.
+const refusing = new Proxy({}, { get: () => () => granted("fs") });
+const own = isGranted("fs") ? { ...granted("fs") } : refusing;
+const encodingOf = (options) => (typeof options === "string" ? options : options?.encoding);
+const isStdin = (path) => path === 0 || path === "/dev/stdin";
+
+function readFile(path, options) {
+  const encoding = encodingOf(options);
+  const stdin = isStdin(path) && granted("stdin");
+  if (/^utf-?8$/i.test(encoding)) return stdin ? stdin.read() : own.read(path);
+  const bytes = stdin ? require("reading/streams").bytes("stdin.pieces", {}) : own.bytes(path);
+  return encoding ? toBuffer(bytes).toString(encoding) : toBuffer(bytes);
+}
+
+function writeFile(path, data, options) {
+  if ((options?.flag ?? "w") !== "w") {
+    throw failure("ERR_UNSUPPORTED", `The flag ${options.flag} is not available here. Use fs.write.`);
+  }
+  own.write(path, toBuffer(data, encodingOf(options)));
+}
+
+const kinds = ({ isFile, isDirectory }) => ({
+  isFile: () => isFile,
+  isDirectory: () => isDirectory,
+  isSymbolicLink: () => false,
+});
+
+function stat(path, options) {
+  if (options?.throwIfNoEntry === false && !own.exists(path)) return undefined;
+  const found = own.stat(path);
+  return { size: found.size, mtime: found.mtime, mtimeMs: +found.mtime, ...kinds(found) };
+}
+
+const MAX_DEPTH = 40; // links to folders are followed, and can form a loop
+
+function entries(folder, recursive, below = "") {
+  const parentPath = below ? join(folder, below) : folder;
+  if (below.split("/").length > MAX_DEPTH) throw failure("ELOOP", `Too deep: ${parentPath}`);
+  return own.list(parentPath).flatMap((name) => {
+    const path = join(parentPath, name);
+    const found = own.exists(path) ? own.stat(path) : { isFile: false, isDirectory: false };
+    const entry = { name, parentPath, path: parentPath, ...kinds(found) };
+    const inner = recursive && found.isDirectory ? entries(folder, true, join(below, name)) : [];
+    return [[join(below, name), entry], ...inner];
+  });
+}
+
+function readdir(folder, { recursive, withFileTypes } = {}) {
+  if (!recursive && !withFileTypes) return own.list(folder);
+  return entries(folder, recursive).map(([path, entry]) => (withFileTypes ? entry : path));
+}
+
+function createReadStream(path, options) {
+  if (options?.start !== undefined || options?.end !== undefined) {
+    throw failure("ERR_UNSUPPORTED", "start and end are not available here. Use fs.tail or fs.lines.");
+  }
+  return require("node/streams").readable("fs", { path, source: [path] }, encodingOf(options));
+}
+
+const ADVICE = `Use: ${Object.keys(own).map((name) => `fs.${name}`).join(", ")}.`;
+const functions = { readFile, writeFile, readdir, stat, lstat: stat, access: (p) => void stat(p) };
+const promises = { ...own };
+const members = { ...own, existsSync: own.exists, globSync: own.glob, createReadStream };
+
+for (const [name, work] of Object.entries(functions)) {
+  promises[name] = promised(work);
+  members[`${name}Sync`] = work;
+  // Where both have a function of this name, a callback says that Node's is meant.
+  members[name] = (...args) =>
+    (typeof args.at(-1) === "function" ? withCallback(work) : (own[name] ?? work))(...args);
+}
+members.promises = partial("fs.promises", promises, ADVICE);
+members.constants = { F_OK: 0, R_OK: 4 };
+
+exports.fs = partial("fs", members, ADVICE);

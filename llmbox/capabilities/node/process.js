@@ -1,0 +1,37 @@
+"use strict";
+
+const { call, print, end } = require("runtime/bridge");
+const { granted, isGranted, partial } = require("node/support");
+
+function output(stream) {
+  const text = (data) => (typeof data === "string" ? data : require("node/buffer").toBuffer(data));
+  return { isTTY: false, write: (data) => (print(stream, text(data).toString()), true) };
+}
+
+const exit = (code) => end(code ? `The script exited with status ${code}.` : undefined);
+const nanoseconds = () => Temporal.Now.instant().epochNanoseconds;
+
+function hrtime([seconds, rest] = [0, 0]) {
+  const elapsed = nanoseconds() - BigInt(seconds) * 1_000_000_000n - BigInt(rest);
+  return [Number(elapsed / 1_000_000_000n), Number(elapsed % 1_000_000_000n)];
+}
+
+let input;
+const members = {
+  env: isGranted("env") ? call("env.all", {}).value : {},
+  argv: ["llmbox", "script.js"],
+  exitCode: undefined,
+  stdout: output("stdout"),
+  stderr: output("stderr"),
+  get stdin() {
+    return (input ??= granted("stdin") && require("node/streams").readable("stdin", {}));
+  },
+  cwd: () => require("node/path").resolve(),
+  exit: (code = members.exitCode) => exit(code),
+  nextTick: (callback, ...args) => queueMicrotask(() => callback(...args)),
+  hrtime: Object.assign(hrtime, { bigint: nanoseconds }),
+};
+
+require("runtime/main").beforeEnd(() => members.exitCode && exit(members.exitCode));
+
+exports.process = partial("process", members);

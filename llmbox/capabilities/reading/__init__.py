@@ -1,0 +1,1 @@
+"""Logs and tables, from a file or from standard input. On its own it can reach neither."""
