@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import Any
 
 from llmbox.sandbox.capability import Call, CallError, Method, Progress, Result
@@ -77,12 +77,8 @@ class Calls:
         body, self.progress = result.body, result.progress
         header = {"id": number, "value": result.value, "warnings": result.warnings, "more": more}
         header["text"] = isinstance(body, str)
-        await self._reply(header, body.encode(errors="replace") if isinstance(body, str) else body)
+        await self._send(header, body.encode(errors="replace") if isinstance(body, str) else body)
 
     async def _fail(self, number: int, error: CallError) -> None:
         described = {"message": str(error), "code": error.code, **error.properties}
-        await self._reply({"id": number, "error": described}, b"")
-
-    async def _reply(self, header: dict[str, Any], body: bytes) -> None:
-        with suppress(ConnectionError):  # whoever reads from the worker reports its death
-            await self._send(header, body)
+        await self._send({"id": number, "error": described}, b"")

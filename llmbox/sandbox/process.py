@@ -10,7 +10,7 @@ import psutil
 
 from llmbox.errors import UsageError
 from llmbox.sandbox.spawn import spawn
-from llmbox.sandbox.wire import Frame, encode_frame, read_frame
+from llmbox.sandbox.wire import Frame, Outbox, read_frame
 
 _START_SECONDS = 60
 _MB = 1 << 20
@@ -24,6 +24,7 @@ class WorkerProcess:
     async def set_up(self, setup: dict[str, Any]) -> Frame:
         """Wait until the worker is confined and ready for a script. Returns its report."""
         self._reader, self._writer = await asyncio.open_unix_connection(sock=self._socket)
+        self._outbox = Outbox(self._socket)
         try:
             async with asyncio.timeout(_START_SECONDS):
                 await self.send(setup)
@@ -37,9 +38,7 @@ class WorkerProcess:
         return report
 
     async def send(self, header: dict[str, Any], body: bytes = b"") -> None:
-        assert self._writer
-        self._writer.write(encode_frame(header, body))
-        await self._writer.drain()
+        await self._outbox.send(header, body)
 
     async def receive(self) -> Frame:
         return await read_frame(self._reader)
@@ -61,6 +60,7 @@ class WorkerProcess:
         self.kill()
         with self._process:  # reaps it, and closes its pipe
             if self._writer:
+                self._outbox.close()
                 self._writer.transport.abort()
             else:
                 self._socket.close()

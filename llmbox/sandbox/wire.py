@@ -16,7 +16,11 @@ Whatever the worker sends may come from a script that has broken out of V8.
 
 import asyncio
 import json
+import socket
+from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, TypeVar
 
 from llmbox.sandbox.worker.channel import PREFIX
@@ -25,6 +29,8 @@ T = TypeVar("T")
 
 MAX_HEADER = 1 << 20  # runtime/bridge.js keeps to both
 MAX_BODY = 256 << 20
+_ROOM = 4 << 20  # asked of the kernel, so that the parent can run ahead of the script
+_BATCH = 1 << 16
 
 
 class ProtocolError(Exception):
@@ -60,6 +66,55 @@ async def read_frame(reader: asyncio.StreamReader) -> Frame:
     return Frame(header, await reader.readexactly(body_size))
 
 
-def encode_frame(header: dict[str, Any], body: bytes = b"") -> bytes:
-    head = json.dumps(header).encode()
-    return b"".join([PREFIX.pack(len(head), len(body)), head, body])
+class Outbox:
+    """Sends frames without copying their bodies, which asyncio's own writer does twice over.
+
+    Frames that are added in one turn of the loop leave in one system call.
+    """
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._socket = connection.dup()  # the loop lets only the reader's transport use the first
+        with suppress(OSError):
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _ROOM)
+        self._loop = asyncio.get_running_loop()
+        self._queue: deque[memoryview] = deque()
+        self._size = 0
+        self._has_room = asyncio.Event()
+
+    async def send(self, header: dict[str, Any], body: bytes = b"") -> None:
+        """A frame is queued whole, so a sender that is cancelled cannot leave half of one."""
+        head = json.dumps(header).encode()
+        if not self._queue:
+            self._loop.call_soon(self._flush)
+        for part in filter(None, (PREFIX.pack(len(head), len(body)) + head, body)):
+            self._queue.append(memoryview(part))
+            self._size += len(part)
+        if self._size > _BATCH:
+            self._has_room.clear()
+            await self._has_room.wait()
+
+    def close(self) -> None:
+        self._loop.remove_writer(self._socket)
+        self._socket.close()
+
+    def _flush(self) -> None:
+        try:
+            while self._queue:
+                self._drop(self._socket.sendmsg(islice(self._queue, 64)))
+        except BlockingIOError:
+            self._loop.add_writer(self._socket, self._resume)
+            return
+        except OSError:  # whoever reads from the worker reports its death
+            self._drop(self._size)
+        self._has_room.set()
+
+    def _resume(self) -> None:
+        self._loop.remove_writer(self._socket)
+        self._flush()
+
+    def _drop(self, count: int) -> None:
+        self._size -= count
+        while count and count >= len(self._queue[0]):
+            count -= len(self._queue.popleft())
+        if count:
+            self._queue[0] = self._queue[0][count:]

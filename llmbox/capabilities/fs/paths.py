@@ -13,7 +13,7 @@ def names_below(path: str, folder: str) -> list[str]:
 
 def fold(path: str) -> str:
     """One spelling for the names that macOS and Windows drives treat as the same file."""
-    return unicodedata.normalize("NFC", path).casefold()
+    return path.lower() if path.isascii() else unicodedata.normalize("NFC", path).casefold()
 
 
 def split_pattern(pattern: str) -> tuple[str, list[str]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from wcmatch import glob
 
-from llmbox.capabilities.fs.paths import fold, is_within, names_below, split_pattern
+from llmbox.capabilities.fs.paths import fold, split_pattern
 from llmbox.home import data_folder, settings_folder
 
 HIDDEN_BY_DEFAULT = (
@@ -23,23 +23,22 @@ _RUN_LATER = (".git", ".envrc")
 
 class Rules:
     def __init__(self, hide: Sequence[str], reveal: Sequence[str]) -> None:
-        self._hide = _compile(hide)
-        self._reveal = _compile([*reveal, *_SHOWN_BY_DEFAULT])
-        self._secret = _compile(HIDDEN_BY_DEFAULT)
+        self._hide = _Patterns(hide)
+        self._reveal = _Patterns([*reveal, *_SHOWN_BY_DEFAULT])
+        self._secret = _Patterns(HIDDEN_BY_DEFAULT)
         self._private = _resolved([*_process_folders(), settings_folder(), data_folder()])
         self._own_code = _resolved(_code_folders())
 
     def is_private(self, path: str) -> bool:
         """However wide a mount is, these would give away API keys or earlier conversations."""
-        folded = fold(path)
-        return any(is_within(folded, folder) for folder in self._private)
+        return f"{fold(path)}/".startswith(self._private)
 
     def is_hidden_by_flag(self, path: str, top: str) -> bool:
-        return any(map(self._hide.match, _steps(path, top)))
+        return any(map(self._hide.match, _steps(fold(path), top)))
 
     def is_hidden_by_default(self, path: str, top: str) -> bool:
         """Names from `top` upwards do not count: mounting a hidden name reveals it."""
-        secret = filter(self._secret.match, _steps(path, top))
+        secret = filter(self._secret.match, _steps(fold(path), top))
         return not all(map(self._reveal.match, secret)) and not self._reveal.match(fold(path))
 
     def why_protected(self, path: str) -> str | None:
@@ -47,36 +46,48 @@ class Rules:
         for name in _RUN_LATER:
             if name in folded.split("/"):
                 return f"{name} can run code later, outside the sandbox, so it is never writable"
-        if any(is_within(folded, folder) for folder in self._own_code):
+        if f"{folded}/".startswith(self._own_code):
             return "it is part of the installation that llmbox runs from"
         return None
 
 
-def _steps(path: str, top: str) -> list[str]:
-    """Each folder on the way from `top` down to the path, and the path itself."""
-    steps = [fold(top).rstrip("/")]
-    for name in names_below(path, top):
-        steps.append(f"{steps[-1]}/{fold(name)}")
-    return steps[1:]
+def _steps(folded: str, top: str) -> list[str]:
+    """Each folder on the way from the path up to `top`, and the path itself."""
+    steps, floor = [], len(fold(top))
+    while len(folded) > floor:
+        steps.append(folded)
+        folded = folded.rpartition("/")[0]
+    return steps
 
 
-def _compile(patterns: Iterable[str]) -> re.Pattern[str]:
+class _Patterns:
     """A pattern matches at any depth; one with a slash, from the current folder too."""
-    globs = []
-    for pattern in (os.path.expanduser(each).rstrip("/") for each in patterns):
-        if not pattern.startswith("/"):
-            globs.append("/**/" + pattern.removeprefix("./"))
-        if "/" in pattern:
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        names, paths = [], []
+        for pattern in (os.path.expanduser(each).rstrip("/") for each in patterns):
+            if "/" not in pattern:
+                names.append(pattern)
+                continue
+            if not pattern.startswith("/"):
+                paths.append("/**/" + pattern.removeprefix("./"))
             plain, wild = split_pattern(pattern)
             for start in (os.path.abspath(plain), os.path.realpath(plain)):
-                globs.append(os.path.join(glob.escape(start), *wild))
+                paths.append(os.path.join(glob.escape(start), *wild))
+        self._names, self._paths = _compile(names), _compile(paths)
+
+    def match(self, folded: str) -> bool:
+        return bool(self._names.match(folded.rpartition("/")[2]) or self._paths.match(folded))
+
+
+def _compile(patterns: list[str]) -> re.Pattern[str]:
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE
-    expressions, _ = glob.translate([fold(each) for each in globs], flags=flags, limit=0)
+    expressions, _ = glob.translate([fold(each) for each in patterns], flags=flags, limit=0)
     return re.compile("|".join(expressions) or "(?!)")
 
 
-def _resolved(folders: Iterable[str | Path]) -> set[str]:
-    return {fold(os.path.realpath(folder)) for folder in folders}
+def _resolved(folders: Iterable[str | Path]) -> tuple[str, ...]:
+    return tuple(fold(os.path.realpath(folder)).rstrip("/") + "/" for folder in folders)
 
 
 def _process_folders() -> list[str]:

@@ -9,10 +9,14 @@ from llmbox.capabilities.reading import compression
 from llmbox.capabilities.text import Decoder
 from llmbox.sandbox.capability import CallError, Progress, Result
 
-PIECE_SIZE = 1 << 18
+PIECE_SIZE = 1 << 19
 MAX_WHOLE_MB = 500  # V8's longest string has 536,870,888 characters
 MAX_RECORD_MB = 64
 _SNIFF_SIZE = 8192
+
+# glibc hands freed pieces straight back to the system, and faulting them in again costs more than
+# reading them. Freeing one large block raises its threshold for that (mallopt(3)).
+bytes(16 << 20)
 
 
 class Content:

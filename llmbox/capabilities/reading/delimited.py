@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 from llmbox.capabilities.reading.content import MAX_RECORD_MB, Content
 
-# Among equals the first wins: a cell is likelier to hold a comma than a tab, and the unit separator,
+# Among equals the first wins: a cell is likelier to hold a comma than a tab. The unit separator,
 # which splits nothing, is left for a table of one column.
 _DELIMITERS = "\x1f\t;,|"
 _SAMPLE_ROWS = 100

@@ -1,80 +1,37 @@
-// Cuts a stream of text into lines. This is the hot path: hand-written iterators are much faster
-// than generators, and a string to match is looked for in whole blocks, before any line is cut.
+// Cuts a stream of text into lines. This is the hot path, so lines are cut a batch at a time, and a
+// string to match is looked for before any line is cut.
 "use strict";
 
-// Regroups the pieces into blocks of whole lines, each of which ends with a newline.
-function* blocks(results) {
-  let path;
-  let rest = "";
-  for (const { value, body } of results) {
-    if (value !== null) {
-      if (rest) yield { path, text: `${rest}\n` };
-      [path, rest] = [value, ""];
-      yield { path, text: "", isNewFile: true };
-    }
-    const end = body.lastIndexOf("\n") + 1;
-    const start = rest && end ? body.indexOf("\n") + 1 : 0;
-    if (start) yield { path, text: rest + body.slice(0, start) };
-    if (end) yield { path, text: body, start, end };
-    rest = end ? body.slice(end) : rest + body;
+function linesHolding(needle, text, start, end) {
+  const found = [];
+  for (let at = start; (at = text.indexOf(needle, at)) >= 0 && at < end; ) {
+    const first = text.lastIndexOf("\n", at) + 1;
+    at = text.indexOf("\n", at);
+    found.push(text.substring(first, at));
   }
-  if (rest) yield { path, text: `${rest}\n` };
+  return found;
 }
 
-class Lines extends Iterator {
-  #blocks;
-  #text = "";
-  #at = 0;
-  #end = 0;
-  #needle;
-
-  constructor(results, needle) {
-    super();
-    this.#blocks = blocks(results);
-    this.#needle = needle;
-  }
-
-  next() {
-    if (this.#needle !== "") this.#seek();
-    else if (this.#at === this.#end) this.#refill();
-    const start = this.#at;
-    let value;
-    const done = start === this.#end;
-    if (!done) {
-      const end = this.#text.indexOf("\n", start);
-      this.#at = end + 1;
-      value = this.#text.slice(start, end);
+// Yields arrays of the lines that hold the needle, and calls `onFile` as each file begins.
+function* batches(results, needle, onFile = () => {}) {
+  const alone = (line) => (line.includes(needle) ? [line] : []);
+  let rest = ""; // the start of a line that has not ended yet
+  for (const { value: path, parts } of results) {
+    if (path !== null) {
+      if (rest) yield alone(rest);
+      rest = "";
+      onFile(path);
     }
-    return { value, done };
-  }
-
-  return() {
-    this.#at = this.#end;
-    return this.#blocks.return();
-  }
-
-  #refill() {
-    while (this.#at === this.#end) {
-      const { value: block, done } = this.#blocks.next();
-      if (done) return false;
-      this.#text = block.text;
-      this.#at = block.start ?? 0;
-      this.#end = block.end ?? block.text.length;
-    }
-    return true;
-  }
-
-  // Moves to the start of the next line that holds the needle.
-  #seek() {
-    while (this.#refill()) {
-      const found = this.#text.indexOf(this.#needle, this.#at);
-      if (found >= 0 && found < this.#end) {
-        this.#at = this.#text.lastIndexOf("\n", found) + 1;
-        return;
-      }
-      this.#at = this.#end;
+    for (const text of parts) {
+      const start = text.indexOf("\n") + 1;
+      const end = start && text.lastIndexOf("\n") + 1;
+      if (start) yield alone(rest + text.substring(0, start - 1));
+      if (start < end && needle) yield linesHolding(needle, text, start, end);
+      else if (start < end) yield text.substring(start, end - 1).split("\n");
+      rest = end ? text.substring(end) : rest + text;
     }
   }
+  if (rest) yield alone(rest);
 }
 
 function tester(pattern) {
@@ -86,21 +43,20 @@ function tester(pattern) {
 
 exports.lines = (results, match) => {
   const literal = match ?? "";
-  if (typeof literal === "string" && !literal.includes("\n")) return new Lines(results, literal);
-  return new Lines(results, "").filter(tester(match));
+  if (typeof literal === "string" && !literal.includes("\n")) return batches(results, literal);
+  const matches = tester(match);
+  return batches(results, "").map((batch) => batch.filter(matches));
 };
 
-function* grep(results, matches) {
-  let line = 0;
-  for (const { path, text, start = 0, end = text.length, isNewFile } of blocks(results)) {
-    if (isNewFile) line = 0;
-    for (let at = start, stop; at < end; at = stop + 1) {
-      stop = text.indexOf("\n", at);
+exports.grep = (results, pattern) => {
+  const matches = tester(pattern);
+  let path, line;
+  return batches(results, "", (next) => ([path, line] = [next, 0])).map((batch) => {
+    const hits = [];
+    for (const text of batch) {
       line++;
-      const candidate = text.slice(at, stop);
-      if (matches(candidate)) yield { path, line, text: candidate };
+      if (matches(text)) hits.push({ path, line, text });
     }
-  }
-}
-
-exports.grep = (results, pattern) => grep(results, tester(pattern));
+    return hits;
+  });
+};

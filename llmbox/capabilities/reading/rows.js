@@ -1,4 +1,4 @@
-// Turns the batches that tables.py sends into objects.
+// Turns the batches that tables.py sends into arrays of objects.
 "use strict";
 
 const { parse, stringify } = JSON;
@@ -17,8 +17,6 @@ exports.rows = function* rows(results) {
   for (const { value: names, body } of results) {
     const batch = body ? parse(body) : [];
     if (names && stringify(names) !== known) [known, make] = [stringify(names), rowMaker(names)];
-    for (let index = 0; index < batch.length; index++) {
-      yield names ? make(batch[index]) : batch[index];
-    }
+    yield names ? batch.map(make) : batch;
   }
 };

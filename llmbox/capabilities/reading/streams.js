@@ -6,6 +6,37 @@ const { concatenate } = require("runtime/memory");
 
 const encodingOf = (options) => (typeof options === "string" ? options : options?.encoding);
 
+// The items of each array in turn. Written by hand, because V8 can inline this into a script's loop,
+// and a generator it cannot.
+class Items extends Iterator {
+  #batches;
+  #batch = [];
+  #index = 0;
+
+  constructor(batches) {
+    super();
+    this.#batches = batches;
+  }
+
+  next() {
+    const done = this.#index === this.#batch.length && !this.#refill();
+    return { value: done ? undefined : this.#batch[this.#index++], done };
+  }
+
+  return() {
+    this.#index = this.#batch.length;
+    return this.#batches.return();
+  }
+
+  #refill() {
+    for (let step; !(step = this.#batches.next()).done; ) {
+      [this.#batch, this.#index] = [step.value, 0];
+      if (this.#batch.length > 0) return true;
+    }
+    return false;
+  }
+}
+
 exports.text = (method, args, options) => {
   let text = "";
   for (const { body } of stream(method, { ...args, encoding: encodingOf(options) })) text += body;
@@ -16,16 +47,16 @@ exports.bytes = (method, args) => concatenate(Array.from(stream(method, args), (
 
 exports.lines = (method, args, options) => {
   const results = stream(method, { ...args, encoding: encodingOf(options) });
-  return require("reading/lines").lines(results, options?.match);
+  return new Items(require("reading/lines").lines(results, options?.match));
 };
 
 exports.grep = (method, args, pattern, options) => {
   const results = stream(method, { ...args, encoding: encodingOf(options) });
-  return require("reading/lines").grep(results, pattern);
+  return new Items(require("reading/lines").grep(results, pattern));
 };
 
 exports.rows = (method, args, options) => {
   const { delimiter, sheet, header } = options ?? {};
-  const settings = { encoding: encodingOf(options), delimiter, sheet, header: header === false ? 0 : header };
-  return require("reading/rows").rows(stream(method, { ...args, ...settings }));
+  const settings = { encoding: encodingOf(options), delimiter, sheet, header };
+  return new Items(require("reading/rows").rows(stream(method, { ...args, ...settings })));
 };

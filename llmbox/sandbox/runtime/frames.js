@@ -3,8 +3,8 @@
 "use strict";
 
 const { transfer } = require("host");
-const { order, window, prefix, readWindow, copyInto, part, sizeOf, encode, decode } =
-  require("runtime/memory");
+const { order, window, prefix, copyInto, part, sizeOf } = require("runtime/memory");
+const { encode, decode, decodeInParts, join } = require("runtime/memory");
 
 const Bytes = Uint8Array;
 const { min } = Math;
@@ -61,15 +61,17 @@ exports.receive = (staged, patience) => {
   if (!exchange(staged, NEXT_FRAME, patience)) return null;
   const headSize = prefix[0];
   const bodySize = prefix[1];
-  if (PREFIX_SIZE + headSize + bodySize > WINDOW_SIZE) return receiveLarge(headSize, bodySize);
-  const frame = parse(readWindow(PREFIX_SIZE, headSize));
-  const start = PREFIX_SIZE + headSize;
-  frame.body = frame.text ? readWindow(start, bodySize) : new Bytes(part(window, start, bodySize));
+  const fits = PREFIX_SIZE + headSize + bodySize <= WINDOW_SIZE;
+  const whole = fits ? window : receiveRest(PREFIX_SIZE + headSize + bodySize);
+  const frame = parse(decode(part(whole, PREFIX_SIZE, headSize)));
+  const body = part(whole, PREFIX_SIZE + headSize, bodySize);
+  // `parts` is a text body as the short strings that it was decoded into, which are quicker to scan.
+  frame.parts = frame.text ? decodeInParts(body) : undefined;
+  frame.body = frame.text ? join(frame.parts) : new Bytes(body);
   return frame;
 };
 
-function receiveLarge(headSize, bodySize) {
-  const size = PREFIX_SIZE + headSize + bodySize;
+function receiveRest(size) {
   const whole = new Bytes(size);
   copyInto(whole, window);
   for (let done = WINDOW_SIZE, count; done < size; done += count) {
@@ -77,8 +79,5 @@ function receiveLarge(headSize, bodySize) {
     exchange(0, count);
     copyInto(whole, part(window, 0, count), done);
   }
-  const frame = parse(decode(part(whole, PREFIX_SIZE, headSize)));
-  const body = part(whole, PREFIX_SIZE + headSize, bodySize);
-  frame.body = frame.text ? decode(body) : new Bytes(body);
-  return frame;
+  return whole;
 }

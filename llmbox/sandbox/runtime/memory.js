@@ -8,6 +8,7 @@ const WINDOW_START = 16; // the words before it hold the order for the next tran
 const WINDOW_SIZE = 1 << 20;
 const SCRATCH_START = WINDOW_START + WINDOW_SIZE;
 const SCRATCH_SIZE = 3 << 16;
+const PART_SIZE = 1 << 16; // a longer string would get fresh pages of its own from the system
 
 const Bytes = Uint8Array;
 const { min } = Math;
@@ -51,17 +52,21 @@ function encode(text) {
   return pieces.length === 1 ? pieces[0] : concatenate(pieces);
 }
 
-function decode(bytes) {
+function decodeInParts(bytes) {
   const size = sizeOf(bytes);
-  let text = "";
+  const isShared = bufferOf(bytes) === buffer;
+  const parts = [];
   for (let start = 0, end; start < size; start = end) {
-    end = min(start + SCRATCH_SIZE, size);
+    end = min(start + PART_SIZE, size);
     for (let back = 0; back < 3 && end < size && bytes[end] >> 6 === 0b10; back++) end--;
-    copyInto(scratch, part(bytes, start, end - start));
-    text += read(SCRATCH_START, end - start);
+    if (!isShared) copyInto(scratch, part(bytes, start, end - start));
+    parts.push(read(isShared ? offsetOf(bytes) + start : SCRATCH_START, end - start));
   }
-  return text;
+  return parts;
 }
+
+// With +, because V8 then copies nothing until the whole is needed.
+const join = (parts) => parts.reduce((text, each) => text + each, "");
 
 function concatenate(pieces) {
   const whole = new Bytes(pieces.reduce((size, piece) => size + sizeOf(piece), 0));
@@ -78,11 +83,12 @@ Object.assign(exports, {
   order: new Int32Array(buffer, 0, 4),
   window: new Bytes(buffer, WINDOW_START, WINDOW_SIZE),
   prefix: new Uint32Array(buffer, WINDOW_START, 2),
-  readWindow: (start, size) => read(WINDOW_START + start, size),
   copyInto,
   part,
   sizeOf,
   encode,
-  decode,
+  decode: (bytes) => join(decodeInParts(bytes)),
+  decodeInParts,
+  join,
   concatenate,
 });

@@ -17,6 +17,7 @@ from queue import Empty, SimpleQueue
 _FLAGS = (
     "--single-threaded",  # no threads until the isolate is made, so Landlock covers them all
     "--experimental-wasm-stringref",  # runtime/memory.js
+    "--max-semi-space-size=4",  # a nursery that stays in the processor's cache
     "--enable-experimental-regexp_engine-on-excessive-backtracks",
 )
 _LARGEST_HEAP_MB = 4096
