@@ -1,6 +1,7 @@
 """The parent's end of the socket.
 
-A frame is two little-endian 32-bit lengths, a JSON header and a body of raw bytes. After the
+A frame is a prefix, a JSON header and a body of raw bytes. The prefix is three little-endian 32-bit
+numbers: the two lengths, and the slot in worker/tray.py that holds the body, or 0. After the
 set-up, the worker's first frame and the script, these headers are sent:
 
     worker   {type: "print", stream}            body: text
@@ -24,12 +25,13 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from llmbox.sandbox.worker.channel import PREFIX
+from llmbox.sandbox.worker.tray import Tray
 
 T = TypeVar("T")
 
 MAX_HEADER = 1 << 20  # runtime/bridge.js keeps to both
 MAX_BODY = 256 << 20
-_ROOM = 4 << 20  # asked of the kernel, so that the parent can run ahead of the script
+_ROOM = 1 << 20  # asked of the kernel, so that the parent can run ahead of the script
 _BATCH = 1 << 16
 
 
@@ -54,7 +56,7 @@ class Frame:
 
 
 async def read_frame(reader: asyncio.StreamReader) -> Frame:
-    head_size, body_size = PREFIX.unpack(await reader.readexactly(PREFIX.size))
+    head_size, body_size, _ = PREFIX.unpack(await reader.readexactly(PREFIX.size))
     if head_size > MAX_HEADER or body_size > MAX_BODY:
         raise ProtocolError("a message is too large")
     try:
@@ -72,7 +74,8 @@ class Outbox:
     Frames that are added in one turn of the loop leave in one system call.
     """
 
-    def __init__(self, connection: socket.socket) -> None:
+    def __init__(self, connection: socket.socket, tray: Tray | None) -> None:
+        self._tray = tray
         self._socket = connection.dup()  # the loop lets only the reader's transport use the first
         with suppress(OSError):
             self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _ROOM)
@@ -86,7 +89,9 @@ class Outbox:
         head = json.dumps(header).encode()
         if not self._queue:
             self._loop.call_soon(self._flush)
-        for part in filter(None, (PREFIX.pack(len(head), len(body)) + head, body)):
+        slot = self._tray.put(body) if self._tray and len(head) < _BATCH else 0
+        prefix = PREFIX.pack(len(head), len(body), slot)
+        for part in filter(None, (prefix + head, b"" if slot else body)):
             self._queue.append(memoryview(part))
             self._size += len(part)
         if self._size > _BATCH:

@@ -90,7 +90,7 @@ def test_the_parent_checks_a_forged_call(call, reason):
         "flush(stage('['.repeat(1e5)))",
         """flush(stage('{"type": "call", "id": {}}'))""",
         """flush(stage('{"type": "launch", "id": 1}'))""",
-        "inner('runtime/memory').prefix.fill(2 ** 32 - 1); flush(8)",
+        "inner('runtime/memory').prefix.fill(2 ** 32 - 1); flush(12)",
     ],
 )
 def test_a_malformed_message_stops_the_script(send):

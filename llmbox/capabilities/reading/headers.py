@@ -12,6 +12,7 @@ Numbered = tuple[int, list[str]]
 
 _SAMPLE_ROWS = 50
 _MAX_PREAMBLE = 15
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _NUMBER = re.compile(r"\s*[-+$€£]?\d[\d.,:/ -]*%?\s*")
 
 
@@ -26,13 +27,15 @@ class Grid:
 
     def rows(self) -> Iterator[list[str]]:
         body = self._numbered if self._header == 0 else self._take_header()
-        width = len(self.names)
+        width, last = len(self.names), [""]
         for line, cells in body:
             if len(cells) > width:
                 self._make_room(line, cells)
                 width = len(self.names)
             if cells and (cells[0].strip() or _filled(cells)):
-                yield cells
+                yield (last := cells)
+        if _TOTAL.fullmatch(label := next(filter(None, last), "").strip()):
+            self._content.warn(f"{self._content.name}: the last row, {label!r}, may be a total.")
 
     def _take_header(self) -> Iterator[Numbered]:
         rest = dropwhile(lambda row: row[0] < (self._header or 0), self._numbered)
@@ -80,10 +83,10 @@ def _header_index(sample: list[Numbered]) -> int:
     wide = [cells for cells in rows[first:] if _filled(cells) > 1]
     if 2 * len(wide) <= len(rows) - first or all(map(_NUMBER.fullmatch, rows[first])):
         return 0  # a single column, or no header in sight
-    # Notes with a few cells, such as "Exported,2026-03-02", end at a full row of words.
+    # Notes with a few cells, or headings over groups of columns, end at a full row of words.
     width = Counter(len(_trimmed(cells)) for cells in wide).most_common(1)[0][0]
     for index in range(first, min(len(rows) - 1, _MAX_PREAMBLE)):
-        if len(_trimmed(rows[index])) >= width:
+        if len(_trimmed(rows[index])) >= width and 2 * _filled(rows[index]) > width:
             after_gap = index > 0 and sample[index][0] - sample[index - 1][0] > 1
             marked = after_gap or _has_number(rows[index + 1])
             return index if marked and not _has_number(rows[index]) else first

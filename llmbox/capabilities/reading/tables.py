@@ -18,7 +18,10 @@ from llmbox.sandbox.capability import Call, CallError, Result
 
 _SAMPLE_SIZE = 1 << 16
 _MAX_BATCH = 4096
-_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{"\]]|(-?[\d.]+|null|true|false)\s*[,\]]))')
+# JSON under a comment or a Markdown fence counts, so that it gets an error rather than CSV's rows.
+_JSON = re.compile(
+    r'\s*+((//|#|```).*+\s*+)*+(\{\s*["}]|\[\s*([\[{"\]]|(-?[\d.]+|null|true|false)\s*[,\]]))'
+)
 _compact = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
@@ -47,7 +50,7 @@ def rows(content: Content, options: TableOptions) -> Iterator[Result]:
         yield from _grid(content, workbooks.cells(content, pieces, options.sheet), options)
     else:
         sample, text = _peek(content.decode(pieces, options.encoding), "")
-        if is_binary(sample):
+        if is_binary(sample.partition("\n")[0]):
             reason = "it is not text or xlsx. Save it as CSV or xlsx, or pass {encoding}"
             raise content.error("EINVAL", reason)
         if not options.delimiter and _JSON.match(sample):

@@ -9,7 +9,7 @@ const { encode, decode, decodeInParts, join } = require("runtime/memory");
 const Bytes = Uint8Array;
 const { min } = Math;
 const { parse } = JSON;
-const PREFIX_SIZE = 8;
+const PREFIX_SIZE = 12;
 const WINDOW_SIZE = sizeOf(window);
 const MAX_HEADER_MB = 1;
 const MAX_BODY_MB = 256;
@@ -51,6 +51,7 @@ exports.stage = (header, body = NOTHING) => {
   const data = atMost(MAX_BODY_MB, "data", body);
   prefix[0] = sizeOf(head);
   prefix[1] = sizeOf(data);
+  prefix[2] = 0;
   return append(data, append(head, PREFIX_SIZE));
 };
 

@@ -82,7 +82,7 @@ Object.assign(exports, {
   buffer,
   order: new Int32Array(buffer, 0, 4),
   window: new Bytes(buffer, WINDOW_START, WINDOW_SIZE),
-  prefix: new Uint32Array(buffer, WINDOW_START, 2),
+  prefix: new Uint32Array(buffer, WINDOW_START, 3),
   copyInto,
   part,
   sizeOf,

@@ -6,7 +6,9 @@ import select
 import struct
 from typing import Any
 
-PREFIX = struct.Struct("<II")  # the lengths of a frame's header and body
+from llmbox.sandbox.worker.tray import Tray
+
+PREFIX = struct.Struct("<III")
 
 # The start of the memory shared with runtime/memory.js: what to transfer, and whether it came.
 _ORDER = struct.Struct("<iii")
@@ -15,18 +17,21 @@ _NEXT_FRAME = -1
 
 
 class Channel:
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, tray: Tray | None) -> None:
+        self._tray = tray
         self._descriptor = descriptor
         self._poll = select.poll()
         self._poll.register(descriptor, select.POLLIN)
 
     def send(self, header: dict[str, Any], body: bytes = b"") -> None:
         head = json.dumps(header).encode()
-        self._write(memoryview(PREFIX.pack(len(head), len(body)) + head + body))
+        self._write(memoryview(PREFIX.pack(len(head), len(body), 0) + head + body))
 
     def receive(self) -> tuple[dict[str, Any], bytes]:
-        head_size, body_size = PREFIX.unpack(self._read(PREFIX.size))
-        return json.loads(self._read(head_size)), self._read(body_size)
+        head_size, body_size, slot = PREFIX.unpack(self._read(PREFIX.size))
+        content = memoryview(bytearray(head_size + body_size))
+        self._fill_content(content, head_size, slot)
+        return json.loads(bytes(content[:head_size])), bytes(content[head_size:])
 
     def transfer(self, memory: memoryview) -> None:
         """Carry out the isolate's order: send bytes from the window, then receive into it."""
@@ -38,7 +43,13 @@ class Channel:
             self._fill(window[:incoming])
         elif arrived:
             self._fill(window[: PREFIX.size])
-            self._fill(window[PREFIX.size : PREFIX.size + sum(PREFIX.unpack_from(window))])
+            head_size, body_size, slot = PREFIX.unpack_from(window)
+            self._fill_content(window[PREFIX.size :][: head_size + body_size], head_size, slot)
+
+    def _fill_content(self, content: memoryview, head_size: int, slot: int) -> None:
+        self._fill(content[:head_size] if slot else content)
+        if slot and self._tray:
+            self._tray.take(slot, content[head_size:])
 
     def _read(self, size: int) -> bytes:
         data = bytearray(size)

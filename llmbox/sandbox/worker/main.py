@@ -4,11 +4,13 @@ import json
 import os
 import re
 import resource
+import sys
 
 from llmbox.sandbox.worker import confinement
 from llmbox.sandbox.worker.channel import Channel
 from llmbox.sandbox.worker.engine import Engine, Isolate, JavaScriptError
 from llmbox.sandbox.worker.rewrite import as_function
+from llmbox.sandbox.worker.tray import Tray
 
 
 class Worker:
@@ -65,10 +67,14 @@ def _syntax_error(report: str, script: bytes) -> str:
 
 
 def main() -> None:
-    """The socket is standard input."""
+    """The socket is standard input. The first argument is the tray's descriptor, if any."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.environ.update(TZ="UTC", LC_ALL="en_US.UTF-8")  # dates and numbers print alike everywhere
-    worker = Worker(Channel(0))
+    tray = None
+    if sys.argv[1]:
+        tray = Tray(descriptor := int(sys.argv[1]))
+        os.closerange(3, descriptor + 2)  # mmap's own copy too: the mapping needs neither
+    worker = Worker(Channel(0, tray))
     try:
         worker.run()
     finally:

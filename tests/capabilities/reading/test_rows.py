@@ -115,6 +115,8 @@ def test_a_workbooks_other_sheets_are_named_and_can_be_chosen():
         ("Title\nland,2020\nfr,1", [{"land": "fr", "2020": "1"}]),
         ('a, b\n1, "x, y"', [{"a": "1", "b": "x, y"}]),
         ("[id],[n]\n1,2", [{"[id]": "1", "[n]": "2"}]),
+        ("Who,,Pay,\na,b,c,d\nx,y,1,2", [{"a": "x", "b": "y", "c": "1", "d": "2"}]),
+        ("a,b\nx\0,1", [{"a": "x\0", "b": "1"}]),
         ("a,b\n", []),
         ("", []),
         ("[]", []),
@@ -129,6 +131,16 @@ def test_a_guess_is_reported_and_can_be_overruled():
     assert rows(text, "{ header: 1 }")[0] == {"Title": "a", "column_2": "b"}
     assert rows(text, "{ header: 0, delimiter: ';' }")[1] == {"column_1": "a,b"}
     assert "line 2 was taken as the header" in llmbox.run("[...fs.rows('table')]", **HERE).stderr
+
+
+def test_a_last_row_that_may_be_a_total_is_kept_and_pointed_out():
+    assert len(rows("item,n\nx,1\nTotal,1\n")) == 2
+    assert "may be a total" in llmbox.run("[...fs.rows('table')]", **HERE).stderr
+
+
+def test_json_under_a_comment_is_an_error_rather_than_csv():
+    tree({"table": '// exported\n[{"a": 1}]'})
+    assert "line 1 is not valid JSON" in failure("[...fs.rows('table')]", **HERE)
 
 
 def test_each_file_of_a_glob_has_its_own_header_and_format():
