@@ -23,7 +23,9 @@ class _RunKeywords(TypedDict, total=False):
     hide: Sequence[str]
     reveal: Sequence[str]
     http: bool
+    allow_hosts: Sequence[str]
     env: Sequence[str]
+    secrets: Sequence[str]
     timeout: float
     max_memory: int
 

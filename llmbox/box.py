@@ -10,16 +10,24 @@ from typing import TYPE_CHECKING, Self
 from llmbox.capabilities.gate import Gate
 from llmbox.capabilities.node.host import NodeLookAlikes
 from llmbox.capabilities.reading.host import Reading
+from llmbox.capabilities.secrets import read_secrets
 from llmbox.errors import UsageError
 from llmbox.options import Grants, Limits, LoopOptions, ModelChoice
 from llmbox.sandbox.capability import Capability
+from llmbox.sandbox.masking import Mask
 from llmbox.sandbox.sandbox import Sandbox
 from llmbox.threads import in_thread
 
 if TYPE_CHECKING:
     from llmbox.agent.events import Event
 
-_HOW_TO_GRANT = {"fs": "--mount PATH", "http": "--http", "env": "--env VAR", "stdin": "a pipe"}
+_HOW_TO_GRANT = {
+    "fs": "--mount PATH",
+    "http": "--http",
+    "fetch": "--http",
+    "env": "--env VAR",
+    "stdin": "a pipe",
+}
 _HINTS = {
     name: f"`{name}` was not granted; the user can allow it with {how}."
     for name, how in _HOW_TO_GRANT.items()
@@ -39,6 +47,8 @@ class Box:
         self._stdin = stdin
         self._grants = grants
         self._limits = limits
+        self._secrets = read_secrets(grants.secrets)
+        self._mask = Mask({})
         self._gate = Gate()
         self._capabilities: list[Capability] = []
         self._preview: Callable[[str], Awaitable[str]] | None = None
@@ -50,7 +60,7 @@ class Box:
                     self._capabilities.append(await stack.enter_async_context(aclosing(capability)))
             has_source = bool(self._grants.mounts) or self._stdin is not None
             self._capabilities += [Reading(has_source), NodeLookAlikes()]
-            self.sandbox = Sandbox(self._capabilities, self._limits, _HINTS)
+            self.sandbox = Sandbox(self._capabilities, self._limits, _HINTS, self._mask)
             stack.push_async_callback(self.sandbox.aclose)
             self._cleanup = stack.pop_all()
         return self
@@ -74,7 +84,10 @@ class Box:
         self._cleanup.push_async_callback(provider.aclose)
         wording = Wording(self._capabilities, registry.PROVIDERS[endpoint.provider].small)
         agent = Agent(
-            Conversation(provider, wording), self.sandbox, options, self._gate.take_recent
+            Conversation(provider, wording),
+            self.sandbox,
+            options,
+            lambda: list(map(self._mask, self._gate.take_recent())),
         )
         preview = await self._preview(question) if self._preview and options.preview else ""
         async with aclosing(agent.ask(question, preview)) as events:
@@ -90,7 +103,7 @@ class Box:
         from llmbox.capabilities.fs.rules import Rules
 
         mounts = Mounts(self._grants.mounts, Rules(self._grants.hide, self._grants.reveal))
-        self._preview = lambda question: preview(mounts, question)
+        self._preview = lambda question: preview(mounts, question, self._mask)
         return Files(mounts, self._gate)
 
     def _input(self) -> Capability | None:
@@ -101,16 +114,18 @@ class Box:
         return StandardInput(self._stdin)
 
     def _http(self) -> Capability | None:
-        if not self._grants.http:
+        grants = self._grants
+        if not (grants.http or grants.allow_hosts or grants.secrets):
             return None
         from llmbox.capabilities.http.host import Http
-        from llmbox.capabilities.http.scope import Scope
 
-        return Http(Scope(), self._gate)
+        return Http(None if grants.open_http else grants.allow_hosts, self._secrets, self._gate)
 
     def _environment(self) -> Capability | None:
-        if not self._grants.env:
+        if not (self._grants.env or self._secrets):
             return None
         from llmbox.capabilities.env.host import Environment
 
-        return Environment(self._grants.env)
+        environment = Environment(self._grants.env, self._secrets)
+        self._mask = Mask(environment.credentials())
+        return environment

@@ -14,7 +14,13 @@ class Grants:
     hide: Sequence[str] = ()
     reveal: Sequence[str] = ()
     http: bool = False
+    allow_hosts: Sequence[str] = ()
     env: Sequence[str] = ()
+    secrets: Sequence[str] = ()
+
+    @property
+    def open_http(self) -> bool:
+        return self.http and not self.allow_hosts
 
     def __post_init__(self) -> None:
         # A lone string is a sequence too, and its first item, "/", would be a mount.

@@ -24,7 +24,7 @@ class Gate:
 
     def take_recent(self) -> list[str]:
         """A line for each effect since this was last called."""
-        lines = [f"{effect.action} {effect.target[:300]}" for effect in self._recent]
+        lines = [f"{effect.action} {effect.target}" for effect in self._recent]
         lines += [f"and {self._unlisted:,} more"] if self._unlisted else []
         self._recent, self._unlisted = [], 0
         return lines

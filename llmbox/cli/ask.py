@@ -7,7 +7,7 @@ import typer
 
 from llmbox.box import Box
 from llmbox.cli.flags import with_flags
-from llmbox.cli.streams import piped_input, write
+from llmbox.cli.streams import caution, piped_input, write
 from llmbox.options import Grants, Limits, LoopOptions, ModelChoice
 
 
@@ -31,6 +31,8 @@ def ask(
     async def follow() -> str:
         answer = ""
         async with Box(grants, limits, piped_input()) as box:
+            if not quiet:
+                caution(grants)
             with open_display(quiet) as show:
                 async with aclosing(box.ask(" ".join(prompt or []), choice, loop)) as events:
                     async for event in events:

@@ -35,6 +35,16 @@ _FLAGS: dict[type, dict[str, Any]] = {
             bool, Option("--http", help="Grant HTTP to any host, internal ones included.")
         ],
         "env": _repeated("--env", "VAR", "Grant an environment variable. Repeatable."),
+        "allow_hosts": _repeated(
+            "--allow-host",
+            "HOST[:PORT]",
+            "Grant HTTP to these hosts only. *.example.com and @public work. Repeatable.",
+        ),
+        "secrets": _repeated(
+            "--secret",
+            "VAR@HOST[:PORT]",
+            "Let scripts send a variable to a host in a header, without seeing it. Repeatable.",
+        ),
     },
     Limits: {
         "timeout": Annotated[float, Option(metavar="SECONDS", help="Time for one script.")],

@@ -9,7 +9,7 @@ import typer
 from llmbox.box import Box
 from llmbox.cli.flags import with_flags
 from llmbox.cli.progress import ProgressLine
-from llmbox.cli.streams import piped_input, write, write_data
+from llmbox.cli.streams import caution, piped_input, write, write_data
 from llmbox.errors import ScriptError, UsageError
 from llmbox.options import Grants, Limits
 from llmbox.sandbox.sandbox import Failure, Output
@@ -33,6 +33,7 @@ def run(
     if (file is None) == (code is None):
         raise UsageError("Give one script: llmbox run FILE, or llmbox run -e CODE")
     script = _read(file) if file is not None else code or ""
+    caution(grants)
     asyncio.Runner().run(_follow(script, Box(grants, limits, piped_input())))
 
 

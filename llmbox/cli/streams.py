@@ -6,6 +6,8 @@ import stat
 import sys
 from typing import TextIO
 
+from llmbox.options import Grants
+
 # Control characters except tab and newline, and the marks that reorder text on screen.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -32,6 +34,13 @@ def piped_input() -> int | None:
         return None
     kind = stat.S_IFMT(os.fstat(0).st_mode)
     return 0 if kind in (stat.S_IFIFO, stat.S_IFREG, stat.S_IFSOCK) else None
+
+
+def caution(grants: Grants) -> None:
+    if grants.mounts and grants.open_http:
+        complain(
+            "with --http, scripts can send mounted files anywhere; --allow-host would narrow it."
+        )
 
 
 def complain(message: str) -> None:

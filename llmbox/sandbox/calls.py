@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import aclosing
 from typing import Any
 
-from llmbox.sandbox.capability import Call, CallError, Method, Progress, Result
+from llmbox.sandbox.capability import Call, CallError, Clock, Method, Progress, Result
 from llmbox.sandbox.wire import Frame, ProtocolError
 
 MAX_OPEN_CALLS = 200
@@ -17,16 +17,20 @@ class Calls:
         self,
         methods: Mapping[str, Method],
         send: Callable[[dict[str, Any], bytes], Awaitable[None]],
+        clock: Clock,
     ) -> None:
         self._methods = methods
         self._send = send
+        self._clock = clock
         self.progress: Progress | None = None
         self._open: dict[int, tuple[asyncio.Task[None], asyncio.Semaphore]] = {}
 
     async def handle(self, frame: Frame) -> None:
         kind, number = frame.field("type", str), frame.field("id", int)
         if kind == "call" and number not in self._open:
-            call = Call(frame.field("method", str), frame.field("args", dict), frame.body)
+            call = Call(
+                frame.field("method", str), frame.field("args", dict), frame.body, self._clock
+            )
             await self._start(number, call)
         elif kind not in ("credit", "cancel"):
             raise ProtocolError("a message is of no known type")

@@ -1,5 +1,6 @@
 """What the sandbox needs from anything that a script may use."""
 
+import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,13 @@ class CallError(Exception):
         self.properties = properties
 
 
+class Clock:
+    """A script's time."""
+
+    def __init__(self, seconds: float) -> None:
+        self.deadline = time.monotonic() + seconds
+
+
 @dataclass(frozen=True)
 class Call:
     """A script's request. Its arguments are only reachable through a check of their type."""
@@ -26,6 +34,7 @@ class Call:
     method: str
     _arguments: Mapping[str, object]
     body: bytes
+    clock: Clock
 
     def argument(self, name: str, kind: type[T]) -> T:
         value = self._arguments.get(name)

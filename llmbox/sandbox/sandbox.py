@@ -3,14 +3,15 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from llmbox.options import Limits
 from llmbox.sandbox.calls import Calls
-from llmbox.sandbox.capability import Capability, Progress
+from llmbox.sandbox.capability import Capability, Clock, Progress
+from llmbox.sandbox.masking import Mask
 from llmbox.sandbox.process import WorkerProcess
 from llmbox.sandbox.wire import Frame, ProtocolError
 
@@ -45,9 +46,14 @@ class Sandbox:
     """`hints` says, for the name of each global that is missing, how to get it."""
 
     def __init__(
-        self, capabilities: Sequence[Capability], limits: Limits, hints: Mapping[str, str]
+        self,
+        capabilities: Sequence[Capability],
+        limits: Limits,
+        hints: Mapping[str, str],
+        mask: Mask,
     ) -> None:
         self._limits = limits
+        self._mask = mask
         self._methods = {name: m for each in capabilities for name, m in each.methods.items()}
         folders = [each.folder for each in capabilities]
         self._setup = {
@@ -75,9 +81,31 @@ class Sandbox:
         return Confinement(**report.header)
 
     async def run(self, script: str) -> AsyncGenerator[Output | Progress | Failure, None]:
+        held = Output("")  # what may be the start of a masked value
+        failure = None
+        async with aclosing(self._execute(script)) as events:
+            async for event in events:
+                if isinstance(event, Output):
+                    if held.text and held.stream != event.stream:
+                        yield Output(self._mask(held.text), held.stream)
+                        held = Output("")
+                    shown, rest = self._mask.split(held.text + event.text)
+                    held = Output(rest, event.stream)
+                    yield Output(shown, event.stream)
+                elif isinstance(event, Failure):
+                    failure = Failure(self._mask(event.message))
+                else:
+                    yield event
+        if held.text:
+            yield Output(self._mask(held.text), held.stream)
+        if failure:
+            yield failure
+
+    async def _execute(self, script: str) -> AsyncGenerator[Output | Progress | Failure, None]:
         worker, _ = await self._take_worker()
-        calls = Calls(self._methods, worker.send)
-        watch = asyncio.create_task(self._watch(worker))
+        clock = Clock(self._limits.timeout)
+        calls = Calls(self._methods, worker.send, clock)
+        watch = asyncio.create_task(self._watch(worker, clock))
         next_report = time.monotonic() + _QUIET_SECONDS
         try:
             await worker.send({}, script.encode(errors="replace"))
@@ -121,13 +149,12 @@ class Sandbox:
             worker.close()
             raise
 
-    async def _watch(self, worker: WorkerProcess) -> str:
+    async def _watch(self, worker: WorkerProcess, clock: Clock) -> str:
         """Kill the worker when it passes a limit, and say which."""
         timeout, max_memory = self._limits.timeout, self._limits.max_memory
-        deadline = time.monotonic() + timeout
         while True:
             await asyncio.sleep(_POLL_SECONDS)
-            if time.monotonic() > deadline:
+            if time.monotonic() > clock.deadline:
                 worker.kill()
                 return f"The script timed out after {timeout:g} s (--timeout)."
             if worker.megabytes_used() > max_memory:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from llmbox.sandbox.worker.tray import TRAY_SIZE, Tray
 
-_PACKAGES = ("llmbox", "py_mini_racer", "tree_sitter", "tree_sitter_javascript")
+_PACKAGES = ("llmbox", "py_mini_racer", "tree_sitter", "tree_sitter_javascript", "ada_url", "cffi")
 _START = "import sys; sys.path += sys.argv[2:]; import llmbox.sandbox.worker.main as w; w.main()"
 
 

@@ -24,8 +24,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
-from llmbox.sandbox.worker.channel import PREFIX
-from llmbox.sandbox.worker.tray import Tray
+from llmbox.sandbox.worker.tray import PREFIX, Tray
 
 T = TypeVar("T")
 

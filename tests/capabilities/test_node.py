@@ -102,6 +102,15 @@ SNIPPETS = {
         const start = performance.now();
         await new Promise((done) => setTimeout(done, 20));
         console.log(performance.now() - start > 10);""",
+    "URL": """
+        const url = new URL("../a b/é?x=1+2&y=%zz%41&x=%ff#h", "HTTPS://u:p@Bücher.example:443/p/q/r");
+        console.log(url.href, url.origin, url.hostname, url.port, url.pathname, [...url.searchParams]);
+        url.searchParams.set("x", "a&b ~*"); url.searchParams.append("z", 1); url.searchParams.sort();
+        url.port = "8080"; url.port = "bad"; url.hash = ""; url.pathname += "/.."; console.log(`${url}`);
+        url.search = "?new=1"; console.log(url.searchParams, JSON.stringify(url), URL.canParse("/a"));
+        const query = new URLSearchParams({ a: 1, b: [1, 2] }); query.delete("a", "2");
+        console.log(`${query}`, query.size, query.get("c"), `${new URLSearchParams("?a&=b&&c==")}`);
+        try { new URL("http://a b") } catch (error) { console.log(error.name, error.code) }""",
     "process": """
         process.stdout.write(`${process.env.GRANTED} ${process.env.UNSET}`);
         process.nextTick(() => { console.log(typeof process.hrtime.bigint()); process.exit(0) });

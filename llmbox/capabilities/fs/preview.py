@@ -9,6 +9,7 @@ from llmbox.capabilities.fs import disk, listing, reading
 from llmbox.capabilities.fs.listing import Entry
 from llmbox.capabilities.fs.mounts import Mount, Mounts
 from llmbox.sandbox.capability import CallError
+from llmbox.sandbox.masking import Mask
 
 _MAX_LISTED = 40
 _MAX_SCANNED = 5000
@@ -18,7 +19,7 @@ _LINES = 4
 _LINE_WIDTH = 300
 
 
-async def preview(mounts: Mounts, prompt: str) -> str:
+async def preview(mounts: Mounts, prompt: str, mask: Mask) -> str:
     """Each mount's listing, and the first lines of the files that the prompt names."""
     sections, candidates = [], []
     for mount in {each.path: each for each in mounts.all}.values():
@@ -34,7 +35,11 @@ async def preview(mounts: Mounts, prompt: str) -> str:
     for path in [*(word.rstrip(".?!:") for word in words), *candidates]:
         with suppress(CallError, OSError):
             real = mounts.locate(path).real
-            if real not in heads and len(heads) < _MAX_FILES and (head := _head(mounts, path)):
+            if (
+                real not in heads
+                and len(heads) < _MAX_FILES
+                and (head := _head(mounts, path, mask))
+            ):
                 heads[real] = head
     return "\n\n".join([*sections, *heads.values()])
 
@@ -68,11 +73,11 @@ def _describe(mounts: Mounts, entry: Entry) -> str:
     return entry.name
 
 
-def _head(mounts: Mounts, path: str) -> str | None:
+def _head(mounts: Mounts, path: str, mask: Mask) -> str | None:
     with reading.opened(mounts.locate(path)) as content:
         text = next(filter(None, islice(content.decode(content.unpacked(), None), 8)), "")
     if "\0" in text or not text.strip():
         return None
-    lines = re.split(r"\r\n|\r|\n", text.rstrip(), maxsplit=_LINES)[:_LINES]
+    lines = re.split(r"\r\n|\r|\n", mask(text).rstrip(), maxsplit=_LINES)[:_LINES]
     shown = [line[:_LINE_WIDTH] + ("…" if len(line) > _LINE_WIDTH else "") for line in lines]
     return "\n".join([f"First lines of {os.path.normpath(path)}:", *shown])

@@ -1,118 +1,111 @@
-"""One request from a script, through its redirects to the whole response."""
+"""One request from a script, through its redirects and retries to the whole response."""
 
-import re
-from base64 import b64encode
+import asyncio
+import time
 from contextlib import aclosing
-from dataclasses import dataclass, replace
-from urllib.parse import unquote_to_bytes
+from dataclasses import replace
+from itertools import count
 
 import httpx2
 
-from llmbox.capabilities.http.addresses import is_public
+from llmbox.capabilities.http.addresses import Address, is_public
 from llmbox.capabilities.http.connections import Connections, network_error, proxy_for
-from llmbox.capabilities.http.scope import Scope, Target
+from llmbox.capabilities.http.messages import Request, Response
+from llmbox.capabilities.http.scope import Scope
+from llmbox.capabilities.http.vault import Vault
 from llmbox.sandbox.capability import CallError
-from llmbox.version import __version__
 
+AT_ONCE = 16
 MAX_RESPONSE_MB = 64
 MAX_REDIRECTS = 10
-
-_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
-_FIELD_VALUE = re.compile(r"[\t\x20-\x7e\x80-\xff]*")
-_OURS_TO_SET = ("host", "content-length", "transfer-encoding", "connection", "upgrade")
-_DEFAULT_HEADERS = {
-    "user-agent": f"llmbox/{__version__}",
-    "accept": "*/*",
-    "accept-encoding": "gzip, deflate",
-}
-
-
-@dataclass(frozen=True)
-class Request:
-    method: str
-    target: Target
-    headers: dict[str, str]  # names in lower case
-    body: bytes = b""
-
-    def __post_init__(self) -> None:
-        for name, value in self.headers.items():
-            if not _TOKEN.fullmatch(name):
-                raise CallError("ERR_INVALID_HTTP_TOKEN", f"{name!r} is not a valid header name")
-            if not _FIELD_VALUE.fullmatch(value):
-                message = f"The {name} header has a line break or another character not allowed"
-                raise CallError("ERR_INVALID_CHAR", message)
-
-
-@dataclass(frozen=True)
-class Response:
-    url: str
-    status: int
-    reason: str
-    headers: httpx2.Headers
-    charset: str | None
-    body: bytes
+MAX_RETRIES = 10
+UNTOLD_WAITS = (0.5, 1.0)  # for a server that does not say how long
+HEADERS_SECONDS = 30
+DRIP_SECONDS, DRIP_BYTES = 10, 10_000  # the slowest that a body may come
 
 
 class Client:
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, vault: Vault) -> None:
         self._scope = scope
+        self._vault = vault
         self._connections = Connections()
+        self._turns = asyncio.Semaphore(AT_ONCE)
 
-    async def fetch(self, request: Request) -> Response:
-        from_public = False
-        for _ in range(MAX_REDIRECTS + 1):
-            proxied = proxy_for(request.target) is not None
-            addresses = await self._scope.addresses(request.target, proxied, from_public)
-            from_public = all(map(is_public, addresses))
-            try:
-                reply = await self._connections.send(
-                    request.method, request.target, addresses, _headers(request), request.body
-                )
-                async with aclosing(reply):
-                    if not reply.has_redirect_location:
-                        return await _read(reply, request)
-            except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
-                raise network_error(error, request.target) from error
-            request = _redirected(request, reply)
+    async def check(self, request: Request, from_public: bool = False) -> list[Address]:
+        """Where the request may go. Raises if that is nowhere."""
+        self._vault.check(request.target, request.all_headers(), request.body)
+        proxied = proxy_for(request.target) is not None
+        return await self._scope.addresses(request.target, proxied, from_public)
+
+    async def fetch(
+        self, request: Request, addresses: list[Address], follow: bool, deadline: float
+    ) -> Response:
+        """`addresses` are what `check` gave for this request."""
+        async with self._turns:
+            for hop in range(MAX_REDIRECTS + 1):
+                response = await self._persist(request, addresses, deadline)
+                if not (follow and response.location):
+                    return replace(response, redirected=hop > 0)
+                request = request.redirected(response.status, response.location)
+                addresses = await self.check(request, all(map(is_public, addresses)))
         message = f"More than {MAX_REDIRECTS} redirects, the last to {request.target.url}"
         raise CallError("ERR_TOO_MANY_REDIRECTS", message)
 
     async def aclose(self) -> None:
         await self._connections.aclose()
 
+    async def _persist(
+        self, request: Request, addresses: list[Address], deadline: float
+    ) -> Response:
+        """If the wait would outlast the script, the script gets the refusal instead."""
+        for attempt in count():
+            response = await self._send(request, addresses)
+            wait = response.retry_after
+            if wait is None and attempt < len(UNTOLD_WAITS):
+                wait = UNTOLD_WAITS[attempt]
+            wanted = request.only_reads and response.status in (429, 503) and attempt < MAX_RETRIES
+            if not wanted or wait is None or time.monotonic() + wait + 0.5 > deadline:
+                break
+            await asyncio.sleep(wait)
+        return response
 
-def _headers(request: Request) -> httpx2.Headers:
-    headers = dict(_DEFAULT_HEADERS)
-    target = request.target
-    if target.user or target.password:
-        credentials = unquote_to_bytes(f"{target.user}:{target.password}")
-        headers["authorization"] = f"Basic {b64encode(credentials).decode()}"
-    headers |= {name: text for name, text in request.headers.items() if name not in _OURS_TO_SET}
-    return httpx2.Headers(headers, encoding="latin-1")
+    async def _send(self, request: Request, addresses: list[Address]) -> Response:
+        target, scrub = request.target, self._vault.scrub
+        filled = self._vault.fill(target, addresses, request.all_headers())
+        late = f"no response came within {HEADERS_SECONDS} s"
+        try:
+            async with asyncio.timeout(HEADERS_SECONDS):
+                headers = httpx2.Headers(filled, encoding="latin-1")
+                reply = await self._connections.send(
+                    request.method, target, addresses, headers, request.body
+                )
+            late = f"the response slowed to under {DRIP_BYTES:,} bytes in {DRIP_SECONDS} s"
+            async with aclosing(reply):
+                body = await _read(reply, request)
+        except TimeoutError:
+            message = f"ETIMEDOUT: the request to {target.authority} timed out: {late}"
+            raise CallError("ETIMEDOUT", message) from None
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
+            described = network_error(error, target)  # it may quote what the server sent
+            raise CallError(described.code, self._vault.scrub_text(str(described))) from None
+        headers = httpx2.Headers([(scrub(name), scrub(text)) for name, text in reply.headers.raw])
+        reason, charset = self._vault.scrub_text(reply.reason_phrase), reply.charset_encoding
+        return Response(target.url, reply.status_code, reason, headers, charset, scrub(body))
 
 
-def _redirected(request: Request, reply: httpx2.Response) -> Request:
-    target = Target.parse(reply.headers["location"], request.target)
-    method, status = request.method, reply.status_code
-    headers = dict(request.headers)
-    if target.origin != request.target.origin:  # any of the others may be a credential
-        headers = {name: text for name, text in headers.items() if name == "content-type"}
-    if (status == 303 and method != "HEAD") or (status in (301, 302) and method == "POST"):
-        headers.pop("content-type", None)
-        return Request("GET", target, headers)
-    return replace(request, target=target, headers=headers)
-
-
-async def _read(reply: httpx2.Response, request: Request) -> Response:
+async def _read(reply: httpx2.Response, request: Request) -> bytes:
     url = request.target.url
-    declared = int(reply.headers.get("content-length", 0)) if request.method != "HEAD" else 0
-    _require_fits(declared, url)
-    body = bytearray()
-    async for piece in reply.aiter_bytes():
-        body += piece
-        _require_fits(max(len(body), reply.num_bytes_downloaded), url)
-    status, reason = reply.status_code, reply.reason_phrase
-    return Response(url, status, reason, reply.headers, reply.charset_encoding, bytes(body))
+    if request.method != "HEAD":
+        _require_fits(int(reply.headers.get("content-length", 0)), url)
+    body, counted = bytearray(), 0
+    async with asyncio.timeout(DRIP_SECONDS) as patience:
+        async for piece in reply.aiter_bytes():
+            body += piece
+            _require_fits(max(len(body), reply.num_bytes_downloaded), url)
+            if reply.num_bytes_downloaded - counted >= DRIP_BYTES:
+                counted = reply.num_bytes_downloaded
+                patience.reschedule(asyncio.get_running_loop().time() + DRIP_SECONDS)
+    return bytes(body)
 
 
 def _require_fits(size: int, url: str) -> None:

@@ -16,7 +16,6 @@ from llmbox.capabilities.http.scope import Target
 from llmbox.sandbox.capability import CallError
 
 CONNECT_SECONDS = 10
-SILENCE_SECONDS = 30
 
 
 def proxy_for(target: Target) -> str | None:
@@ -46,7 +45,7 @@ class Connections:
             self._pools[target.origin] = httpx2.AsyncHTTPTransport(verify=self._trust, proxy=proxy)
         extensions = {
             "sni_hostname": target.host.strip("[]").rstrip("."),
-            "timeout": httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS).as_dict(),
+            "timeout": httpx2.Timeout(None, connect=CONNECT_SECONDS).as_dict(),
             "target": target.path.encode(),
         }
         hosts = [target.host] if proxy else [str(address) for address in addresses]
@@ -78,8 +77,6 @@ def network_error(error: Exception, target: Target) -> CallError:
         cause = deeper
     if isinstance(error, httpx2.ConnectTimeout):
         code, reason = "ETIMEDOUT", f"connecting timed out after {CONNECT_SECONDS} s"
-    elif isinstance(error, httpx2.TimeoutException):
-        code, reason = "ETIMEDOUT", f"it timed out after {SILENCE_SECONDS} s of silence"
     elif "certificate" in str(error).lower():
         code, reason = "ECERT", f"{error}. SSL_CERT_FILE can name another authority to trust"
     elif isinstance(cause, ConnectionError) and cause.errno:

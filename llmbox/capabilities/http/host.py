@@ -1,42 +1,75 @@
+from collections.abc import Sequence
 from pathlib import Path
 
 import webencodings
 
 from llmbox.capabilities.gate import Effect, Gate
-from llmbox.capabilities.http.client import Client, Request
+from llmbox.capabilities.http.client import Client
+from llmbox.capabilities.http.hosts import PUBLIC, HostRule
+from llmbox.capabilities.http.messages import Request, Response
 from llmbox.capabilities.http.scope import Scope, Target
+from llmbox.capabilities.http.vault import Vault
+from llmbox.capabilities.secrets import Secret
 from llmbox.capabilities.text import Decoder
-from llmbox.sandbox.capability import Call, CallError, Method, Result
+from llmbox.sandbox.capability import Call, Method, Result
 
 
 class Http:
+    """`hosts` is None for any host."""
+
     folder = Path(__file__).parent
 
-    def __init__(self, scope: Scope, gate: Gate) -> None:
-        self._client = Client(scope)
+    def __init__(self, hosts: Sequence[str] | None, secrets: Sequence[Secret], gate: Gate) -> None:
+        vault = Vault(secrets)
+        self._hosts = None if hosts is None else [*hosts, *(each.host for each in secrets)]
+        rules = [HostRule.parse(each, "--allow-host") for each in self._hosts or ()]
+        self._client = Client(Scope(None if hosts is None else rules), vault)
         self._gate = gate
-        self.methods: dict[str, Method] = {"http.request": self._request}
+        self.methods: dict[str, Method] = {"http.text": self._text, "http.bytes": self._bytes}
 
     @property
     def description(self) -> str:
-        return (self.folder / "api.d.ts").read_text("utf-8")
+        hosts = ", ".join(dict.fromkeys(self._hosts or ["any host"]))
+        text = (self.folder / "api.d.ts").read_text("utf-8")
+        return text.replace("$hosts", hosts.replace(PUBLIC, "any public host"))
 
     async def aclose(self) -> None:
         await self._client.aclose()
 
-    async def _request(self, call: Call) -> Result:
-        method = call.argument("method", str)
-        if method not in ("GET", "POST"):
-            raise CallError(
-                "ERR_INVALID_HTTP_TOKEN", f"{method!r} is not a method that can be used"
-            )
+    async def _bytes(self, call: Call) -> Result:
+        response = await self._request(call)
+        return Result(_describe(response), response.body)
+
+    async def _text(self, call: Call) -> Result:
+        response = await self._request(call)
+        decoder = Decoder(_charset(response))
+        text = decoder.decode(response.body, final=True)
+        warning = f"{response.url} is not all text. For its bytes, use fetch and arrayBuffer()."
+        return Result(_describe(response), text, [warning] if decoder.lossy else [])
+
+    async def _request(self, call: Call) -> Response:
         given = call.argument("headers", dict)
         headers = {name.lower(): str(value).strip(" \t") for name, value in given.items()}
-        request = Request(method, Target.parse(call.argument("url", str)), headers, call.body)
-        if method != "GET":
-            self._gate.record(Effect(method, request.target.url))
-        response = await self._client.fetch(request)
-        decoder = Decoder(response.charset if webencodings.lookup(response.charset or "") else None)
-        text = decoder.decode(response.body, final=True)
-        status = {"status": response.status, "statusText": response.reason}
-        return Result({**status, "url": response.url, "headers": dict(response.headers)}, text)
+        target = Target.parse(call.argument("url", str))
+        request = Request(call.argument("method", str).upper(), target, headers, call.body)
+        addresses = await self._client.check(request)
+        if not request.only_reads:
+            self._gate.record(Effect(request.method, target.url))
+        follow = call.optional("follow", bool) is not False
+        return await self._client.fetch(request, addresses, follow, call.clock.deadline)
+
+
+def _charset(response: Response) -> str | None:
+    encoding = webencodings.lookup(response.charset or "")
+    return encoding.name if encoding else None
+
+
+def _describe(response: Response) -> dict[str, object]:
+    return {
+        "url": response.url,
+        "status": response.status,
+        "statusText": response.reason,
+        "headers": response.headers.multi_items(),
+        "charset": _charset(response),
+        "redirected": response.redirected,
+    }

@@ -1,7 +1,8 @@
 """Turns a URL into the addresses that a request for it may go to, or refuses it."""
 
+import re
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from ipaddress import ip_address
 
@@ -14,11 +15,14 @@ from llmbox.capabilities.http.addresses import (
     is_public,
     parse_address,
 )
+from llmbox.capabilities.http.hosts import HostRule
 from llmbox.sandbox.capability import CallError
 from llmbox.threads import in_thread
 
 Resolver = Callable[[str], Awaitable[list[Address]]]
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+_NEVER = "no flag allows link-local or cloud metadata addresses"
+_LOCAL = re.compile(r"(^[^.]*|\.(localhost|local|internal|lan|home\.arpa))\.?$")
 
 
 class Refusal(CallError):
@@ -73,19 +77,28 @@ async def resolve(host: str) -> list[Address]:
 
 
 class Scope:
-    def __init__(self, resolver: Resolver = resolve) -> None:
+    """`rules` is None for any host."""
+
+    def __init__(self, rules: Sequence[HostRule] | None, resolver: Resolver = resolve) -> None:
+        self._rules = rules
         self._resolver = resolver
 
     async def addresses(self, target: Target, proxied: bool, from_public: bool) -> list[Address]:
         """Through a proxy a name is not resolved here, and the list is empty."""
-        if literal := parse_address(target.host):
-            addresses = [literal]
-        elif target.host.rstrip(".") in METADATA_NAMES:
-            raise Refusal(target.authority, "no flag allows a cloud metadata service")
-        else:
-            addresses = [] if proxied else await self._resolver(target.host)
+        where, port = target.authority, target.port
+        unlisted = Refusal(where, f"it is not an allowed host; --allow-host {where} would allow it")
+        named = self._rules is None or any(rule.names(target.host, port) for rule in self._rules)
+        literal = parse_address(target.host)
+        if target.host.rstrip(".") in METADATA_NAMES or (literal and is_forbidden(literal)):
+            raise Refusal(where, _NEVER)
+        if not named and not any(rule.is_public_for(port) for rule in self._rules or ()):
+            raise unlisted  # before resolving: even a look-up carries the name to its owner
+        addresses = [literal] if literal else [] if proxied else await self._resolver(target.host)
         if any(map(is_forbidden, addresses)):
-            raise Refusal(target.authority, "no flag allows link-local or cloud metadata addresses")
-        if from_public and not all(map(is_public, addresses)):
-            raise Refusal(target.authority, "a public server may not redirect to a private address")
+            raise Refusal(where, _NEVER)
+        public = all(map(is_public, addresses)) if addresses else not _LOCAL.search(target.host)
+        if not public and from_public:
+            raise Refusal(where, "a public server may not redirect to a private address")
+        if not public and not named:
+            raise unlisted
         return addresses

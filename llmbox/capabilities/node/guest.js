@@ -16,6 +16,11 @@ exports.lazyGlobals = {
   atob: () => require("node/web").atob,
   btoa: () => require("node/web").btoa,
   structuredClone: () => require("node/web").structuredClone,
+  URL: () => require("runtime/url").URL,
+  URLSearchParams: () => require("runtime/url").URLSearchParams,
+  AbortController: () => require("node/abort").AbortController,
+  AbortSignal: () => require("node/abort").AbortSignal,
+  DOMException: () => require("node/abort").DOMException,
   performance: () => require("node/web").performance,
 };
 

@@ -12,12 +12,13 @@ const MODULES = {
   zlib: () => require("node/zlib").zlib,
   crypto: () => require("node/crypto").crypto,
   events: () => partial("events", { ...require("node/events") }),
+  url: () => partial("url", { ...require("runtime/url") }),
   buffer: () => partial("buffer", { Buffer: require("node/buffer").Buffer }),
   process: () => require("node/process").process,
 };
 
 const ADVICE = [
-  [/^(https?|net|axios|node-fetch|undici|got)$/, "For HTTP use the global `http` (needs --http)."],
+  [/^(https?|net|axios|node-fetch|undici|got)$/, "For HTTP use `fetch` or `http` (they need --http)."],
   [/csv|papaparse|xlsx|exceljs/, "For tables use fs.rows(path)."],
   [/glob/, "Use fs.glob(pattern)."],
   [/^(moment|dayjs|date-fns|luxon)/, "Use parseTime(line), Date or Temporal."],

@@ -6,8 +6,11 @@ const { stage, flush, receive } = require("runtime/frames");
 const { stringify } = JSON;
 const PRINT_SIZE = 1 << 18;
 const CREDIT_BATCH = 2;
+const MAX_PROMISED = 64;
 
 const inbox = { __proto__: null }; // for each open call, the results that have not been taken
+const promised = new Map(); // the open calls that a promise is waiting for
+const queued = []; // and those that have yet to be sent
 const warned = new Set();
 let lastId = 0;
 
@@ -74,8 +77,53 @@ exports.stream = function* stream(method, args, body) {
   }
 };
 
-// Sleeps until the host sends something, or the time is up.
-exports.wait = (milliseconds) => deliver(receive(0, milliseconds));
+// Calls the host without waiting. Returns a promise of { value, body }, and a way to give it up.
+exports.request = (method, args, body) => {
+  const id = ++lastId;
+  const { promise, resolve, reject } = Promise.withResolvers();
+  const entry = { id, resolve, reject, send: () => flush(open(id, method, args, body)) };
+  queued.push(entry);
+  sendQueued();
+  const giveUp = (reason) => {
+    entry.send = null;
+    cancel(id);
+    promised.delete(id);
+    reject(reason);
+    sendQueued();
+  };
+  return { result: promise, cancel: giveUp };
+};
+
+function sendQueued() {
+  while (promised.size < MAX_PROMISED && queued.length > 0) {
+    const entry = queued.shift();
+    if (!entry.send) continue;
+    try {
+      entry.send();
+      promised.set(entry.id, entry);
+    } catch (error) {
+      entry.reject(error);
+    }
+  }
+}
+
+exports.pending = () => promised.size > 0;
+
+// Settles one promise, sleeping until there is one or the time is up. Says whether there was.
+exports.settle = (milliseconds) => {
+  const answered = () => promised.values().find(({ id }) => inbox[id].length > 0);
+  if (!answered()) deliver(receive(0, milliseconds));
+  const entry = answered();
+  if (!entry) return false;
+  promised.delete(entry.id);
+  try {
+    entry.resolve(take(entry.id, 0));
+  } catch (error) {
+    entry.reject(error);
+  }
+  sendQueued();
+  return true;
+};
 
 // Ends the script, as a failure if `error` is given. The parent answers by killing the worker.
 exports.end = (error) => {

@@ -8,12 +8,14 @@ const { encode, decode, decodeInParts, join } = require("runtime/memory");
 
 const Bytes = Uint8Array;
 const { min } = Math;
-const { parse } = JSON;
+const { parse, stringify } = JSON;
 const PREFIX_SIZE = 12;
 const WINDOW_SIZE = sizeOf(window);
 const MAX_HEADER_MB = 1;
+const MAX_URL_MB = 0.1; // its parts, escaped, must fit in the window
 const MAX_BODY_MB = 256;
 const NEXT_FRAME = -1;
+const PARSE_URL = -2;
 const FOREVER = -1;
 const NOTHING = new Bytes(0);
 
@@ -40,7 +42,7 @@ function append(bytes, staged) {
 
 function atMost(megabytes, what, content) {
   const bytes = typeof content === "string" ? encode(content) : content;
-  if (sizeOf(bytes) <= megabytes << 20) return bytes;
+  if (sizeOf(bytes) <= megabytes * 2 ** 20) return bytes;
   const error = new RangeError(`One call can carry at most ${megabytes} MB of ${what}`);
   throw Object.assign(error, { code: "E2BIG" });
 }
@@ -70,6 +72,13 @@ exports.receive = (staged, patience) => {
   frame.parts = frame.text ? decodeInParts(body) : undefined;
   frame.body = frame.text ? join(frame.parts) : new Bytes(body);
   return frame;
+};
+
+// Answered by the worker itself (worker/urls.py), in the window, with no frame around it.
+exports.parseUrl = (url, base, name, value) => {
+  const question = atMost(MAX_URL_MB, "URL", stringify([url, base, name, value]));
+  exchange(append(question, 0), PARSE_URL);
+  return parse(decode(part(window, 0, order[0])));
 };
 
 function receiveRest(size) {

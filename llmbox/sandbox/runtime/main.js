@@ -49,13 +49,14 @@ exports.step = () => {
   try {
     const unhandled = firstUnhandled();
     if (unhandled) fail(unhandled.reason);
-    if (!timers.pending()) {
+    if (!timers.pending() && !bridge.pending()) {
       for (const act of lastActs) act();
       bridge.end(finished ? undefined : STUCK);
     }
     const delay = timers.millisecondsToNext();
-    if (delay > 0) bridge.wait(delay);
-    else timers.runNext();
+    // Even when a timer is due, a response gets its turn: a busy timer must not starve it.
+    const settled = (delay > 0 || bridge.pending()) && bridge.settle(delay);
+    if (!settled && delay === 0) timers.runNext();
   } catch (thrown) {
     fail(thrown);
   }

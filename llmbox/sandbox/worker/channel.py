@@ -6,14 +6,13 @@ import select
 import struct
 from typing import Any
 
-from llmbox.sandbox.worker.tray import Tray
-
-PREFIX = struct.Struct("<III")
+from llmbox.sandbox.worker import urls
+from llmbox.sandbox.worker.tray import PREFIX, Tray
 
 # The start of the memory shared with runtime/memory.js: what to transfer, and whether it came.
 _ORDER = struct.Struct("<iii")
 _ARRIVED, _WINDOW_START, _WINDOW_SIZE = 12, 16, 1 << 20
-_NEXT_FRAME = -1
+_NEXT_FRAME, _PARSE_URL = -1, -2
 
 
 class Channel:
@@ -37,6 +36,11 @@ class Channel:
         """Carry out the isolate's order: send bytes from the window, then receive into it."""
         outgoing, incoming, patience_ms = _ORDER.unpack_from(memory)
         window = memory[_WINDOW_START : _WINDOW_START + _WINDOW_SIZE]
+        if incoming == _PARSE_URL:
+            answer = urls.answer(bytes(window[:outgoing]))
+            window[: len(answer)] = answer
+            _ORDER.pack_into(memory, 0, len(answer), 0, 0)
+            return
         self._write(window[:outgoing])
         memory[_ARRIVED] = arrived = patience_ms < 0 or bool(self._poll.poll(patience_ms))
         if incoming != _NEXT_FRAME:

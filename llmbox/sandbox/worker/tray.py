@@ -6,6 +6,9 @@ while slot n is in use. The parent reads nothing else from it.
 """
 
 import mmap
+import struct
+
+PREFIX = struct.Struct("<III")  # of every frame: the lengths of its header and body, and the slot
 
 _SLOTS, _SLOT_SIZE = 6, 768 << 10
 _WORTH_A_SLOT = 64 << 10

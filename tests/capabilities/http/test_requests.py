@@ -10,7 +10,7 @@ import trustme
 from driving import failure, outcomes, value
 from web import Page, redirect
 
-from llmbox.capabilities.http import client, connections
+from llmbox.capabilities.http import client
 
 HTTP = {"http": True}
 
@@ -96,7 +96,7 @@ def test_a_silent_server_times_out(serve, monkeypatch):
     released = threading.Event()
     script = f"http.get('{serve({'/': lambda _: str(released.wait(60))}).url}')"
     assert "(--timeout)" in failure(script, timeout=0.5, **HTTP)
-    monkeypatch.setattr(connections, "SILENCE_SECONDS", 0.2)
+    monkeypatch.setattr(client, "HEADERS_SECONDS", 0.2)
     assert "ETIMEDOUT" in failure(script, **HTTP)
     released.set()
 

@@ -5,15 +5,18 @@ from ipaddress import ip_address
 
 import pytest
 
+import llmbox
+from llmbox.capabilities.http.hosts import HostRule
 from llmbox.capabilities.http.scope import Refusal, Scope, Target
 
 
-def allows(url, resolves_to=("93.184.215.14",), proxied=False, from_public=False):
+def allows(url, resolves_to=("93.184.215.14",), proxied=False, from_public=False, hosts=None):
     async def resolver(_):
         return [ip_address(each) for each in resolves_to]
 
     try:
-        asyncio.run(Scope(resolver).addresses(Target.parse(url), proxied, from_public))
+        rules = hosts and [HostRule.parse(each, "--allow-host") for each in hosts]
+        asyncio.run(Scope(rules, resolver).addresses(Target.parse(url), proxied, from_public))
     except Refusal:
         return False
     return True
@@ -58,3 +61,70 @@ def test_a_public_server_may_redirect_to_another():
 @pytest.mark.parametrize("url", ["file:///etc/passwd", "ftp://example.test/", "data:,x"])
 def test_only_http_and_https_are_allowed(url):
     assert not allows(url)
+
+
+@pytest.mark.parametrize(
+    ("rule", "inside", "outside"),
+    [
+        ("API.test", ["https://api.test", "http://api.test.:81"], ["http://x.api.test", "http://api.test@x.test"]),
+        ("api.test:443", ["https://api.test"], ["http://api.test", "https://api.test:444"]),
+        ("*.api.test", ["http://a.api.test", "http://a.b.api.test"], ["http://api.test", "http://xapi.test"]),
+        ("bücher.test", ["http://xn--bcher-kva.test"], ["http://bucher.test"]),
+        ("127.0.0.1", ["http://0x7f.1", "http://2130706433", "http://[::ffff:7f00:1]"], ["http://127.0.0.2"]),
+        ("::1", ["http://[0:0::1]:8"], ["http://[::2]", "http://127.0.0.1"]),
+        ("[fd12::1]:8", ["http://[FD12:0::1]:8"], ["http://[fd12::1]"]),
+    ],
+)  # fmt: skip
+def test_a_rule_covers_its_host_in_every_spelling_and_nothing_else(rule, inside, outside):
+    assert [url for url in inside + outside if allows(url, hosts=[rule])] == inside
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "127.0.0.1",
+        "10.1.2.3",
+        "100.64.0.1",
+        "::1",
+        "::",
+        "fc00::1",
+        "::ffff:10.0.0.1",
+        "64:ff9b::a00:1",
+    ],
+)
+def test_public_goes_by_the_address(address):
+    assert allows("http://x.test", ["93.184.215.14", "2606:4700::1"], hosts=["@public"])
+    assert not allows("http://x.test", ["93.184.215.14", address], hosts=["@public"])
+    assert allows("http://x.test", [address], hosts=["@public", "x.test"])
+
+
+def test_public_through_a_proxy_refuses_names_that_are_plainly_local():
+    names = ["example.com", "localhost", "db", "db.internal", "a.localhost", "10.0.0.1"]
+    assert [n for n in names if allows(f"http://{n}", proxied=True, hosts=["@public"])] == names[:1]
+
+
+def test_a_named_host_cannot_lead_to_a_metadata_address():
+    assert not allows("http://x.test", ["169.254.169.254"], hosts=["x.test"])
+
+
+def test_a_host_that_is_not_allowed_is_not_even_looked_up():
+    assert not allows("http://leak.test", ["resolving this would raise"], hosts=["x.test"])
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "",
+        "*",
+        "https://x.test",
+        "x.test/a",
+        "x.test:0",
+        "a*.test",
+        "a,b",
+        "@private",
+        "169.254.169.254",
+    ],
+)
+def test_a_bad_rule_is_a_usage_error(rule):
+    with pytest.raises(llmbox.UsageError, match="--allow-host"):
+        HostRule.parse(rule, "--allow-host")

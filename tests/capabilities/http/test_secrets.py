@@ -1,0 +1,114 @@
+import json
+from base64 import b64encode
+from ipaddress import ip_address
+from urllib.parse import quote
+
+import pytest
+from driving import block, failure, outcomes, tree, value
+from web import Page, redirect
+
+import llmbox
+from llmbox.capabilities.http.scope import Refusal, Target
+from llmbox.capabilities.http.vault import Vault
+from llmbox.capabilities.secrets import Secret
+from llmbox.sandbox.process import WorkerProcess
+
+REAL = "hunter2/0123+456789"
+BEARER = "{ Authorization: 'Bearer ' + env.get('TOKEN') }"
+BASIC = "{ Authorization: 'Basic ' + btoa('me:' + env.get('TOKEN')) }"
+
+
+@pytest.fixture(autouse=True)
+def token(monkeypatch):
+    monkeypatch.setenv("TOKEN", REAL)
+
+
+def test_the_host_gets_the_real_value_as_a_bearer_token_a_key_or_basic_auth(serve):
+    server = serve({"/": "ok"})
+    headers = [BEARER, "{ 'X-Key': process.env.TOKEN }", BASIC]
+    calls = [f"http.get('{server.url}', {each})" for each in headers]
+    calls.append(f"http.get(`http://me:${{env.get('TOKEN')}}@{server.host}`)")
+    assert outcomes(*calls, secrets=[f"TOKEN@{server.host}"]) == ["ok"] * 4
+    basic = "Basic " + b64encode(f"me:{REAL}".encode()).decode()
+    sent = [each.headers.get("authorization") or each.headers["x-key"] for each in server.requests]
+    assert sent == [f"Bearer {REAL}", REAL, basic, basic]
+
+
+def test_the_real_value_reaches_neither_the_worker_nor_the_model(serve, llm, monkeypatch):
+    def echo(request):
+        sent = request.headers["authorization"]
+        body = f"{sent} {quote(sent, safe='')} {json.dumps(sent).replace('/', chr(92) + '/')}"
+        return Page(body, 401, {"X-Echo": sent})
+
+    to_worker, send = [], WorkerProcess.send
+
+    def recording(self, header, body=b""):
+        to_worker.append(f"{header} {body}")
+        return send(self, header, body)
+
+    monkeypatch.setattr(WorkerProcess, "send", recording)
+    monkeypatch.setenv("DSN", f"db://me:{REAL}@db")
+    tree({"notes.txt": f"the token is {REAL}"})
+    server = serve({"/": echo})
+    script = f"""for (const headers of [{BEARER}, {BASIC}]) {{
+          const response = await fetch("{server.url}", {{ headers }});
+          console.log(response.headers, await response.text(), process.env);
+        }}
+        http.get("{server.url}", {BEARER})"""
+    model = llm(block(script), "Done.")
+    options = {"secrets": [f"TOKEN@{server.host}"], "env": ["TOKEN", "DSN"], "mounts": ["."]}
+    result = llmbox.ask("see notes.txt", **options)
+    assert "HTTP 401" in result.rounds[0].error
+    seen = f"{to_worker} {[each.body for each in model.requests]}"
+    assert "hunter2" not in seen
+    assert b64encode(f"me:{REAL}".encode()).decode() not in seen
+
+
+@pytest.mark.parametrize(
+    "call",
+    [f"get(URL, {BEARER})", f"get(URL, {BASIC})", "get(URL + '?k=' + env.get('TOKEN'))",
+     "post(URL, { k: env.get('TOKEN') })"],
+)  # fmt: skip
+def test_a_placeholder_for_another_host_is_refused_with_the_reason(serve, call):
+    own, other = serve({}), serve({"/": "ok"})
+    script = "http." + call.replace("URL", f"'{other.url}/'")
+    message = failure(script, http=True, secrets=[f"TOKEN@{own.host}"])
+    assert f"TOKEN is a secret for {own.host} only" in message
+    assert other.requests == []
+
+
+def test_a_placeholder_outside_a_header_is_refused_even_for_its_host(serve):
+    server = serve({"/": "ok"})
+    script = f"http.post('{server.url}', env.get('TOKEN'))"
+    assert "only in a header" in failure(script, secrets=[f"TOKEN@{server.host}"])
+
+
+def test_a_redirect_needs_its_own_grant_and_gets_no_key(serve):
+    second = serve({"/": "second"})
+    first = serve({"/": redirect(second.url), "/leak": redirect(f"{second.url}/?k={quote(REAL)}")})
+    script, secrets = f"http.get('{first.url}', {BEARER})", [f"TOKEN@{first.host}"]
+    assert "--allow-host" in failure(script, secrets=secrets)
+    assert value(script, secrets=secrets, allow_hosts=[second.host]) == "second"
+    assert outcomes(f"http.get('{first.url}/leak')", secrets=secrets, http=True) == ["EACCES"]
+    [request] = second.requests
+    assert "authorization" not in request.headers
+
+
+def test_a_secret_crosses_the_internet_unencrypted_only_if_its_port_was_named():
+    def fill(host, url):
+        secret = Secret("TOKEN", host, REAL)
+        public = [ip_address("93.184.215.14")]
+        return Vault([secret]).fill(Target.parse(url), public, {"k": secret.placeholder})["k"]
+
+    assert fill("x.test", "https://x.test") == fill("x.test:80", "http://x.test") == REAL
+    with pytest.raises(Refusal, match="unencrypted"):
+        fill("x.test", "http://x.test")
+
+
+@pytest.mark.parametrize(
+    "spec", ["TOKEN", f"TOKEN={REAL}@x.test", "UNSET@x.test", "TOKEN@@public", "TOKEN@x/y"]
+)
+def test_a_bad_secret_is_a_usage_error_that_does_not_repeat_the_value(spec):
+    with pytest.raises(llmbox.UsageError, match="--secret") as caught:
+        llmbox.run("1", secrets=[spec])
+    assert "hunter2" not in str(caught.value)
