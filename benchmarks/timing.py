@@ -1,8 +1,10 @@
 """Times whole processes side by side."""
 
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +12,9 @@ from pathlib import Path
 
 LLMBOX = str(Path(sys.executable).with_name("llmbox"))
 DENO = str(Path(sys.executable).with_name("deno"))
+
+_home = tempfile.TemporaryDirectory()  # these runs do not belong in anyone's history
+os.environ["LLMBOX_HOME"] = _home.name
 
 
 @dataclass(frozen=True)
@@ -25,8 +30,11 @@ def race(commands: Mapping[str, Sequence[str]], repeats: int) -> dict[str, Timin
     for _ in range(repeats + 1):
         for name, command in commands.items():
             start = time.perf_counter()
-            outputs[name] = subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True)
+            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
             seconds[name].append(time.perf_counter() - start)
+            if done.returncode:
+                sys.exit(f"{name} failed: {done.stderr}")
+            outputs[name] = done.stdout
     return {name: Timing(statistics.median(seconds[name][1:]), outputs[name]) for name in commands}
 
 

@@ -4,7 +4,6 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 from importlib import import_module
 from pathlib import Path
 
@@ -17,8 +16,8 @@ def main() -> None:
     sys.path.append(str(Path(__file__).parents[1] / "tests"))
     fake = import_module("fake_llm")
     replies = [fake.Reply("```js\n1 + 1\n```", delay=0.5)] * ROUNDS + ["Two."]
-    with fake.FakeLLM(replies) as model, tempfile.TemporaryDirectory() as home:
-        environment = os.environ | model.env | {"LLMBOX_HOME": home}
+    with fake.FakeLLM(replies) as model:
+        environment = os.environ | model.env
         subprocess.run([LLMBOX, "add", "-q"], env=environment, check=True, capture_output=True)
     gaps = [
         asked.time - replied

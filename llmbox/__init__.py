@@ -5,10 +5,10 @@ The names in `__all__` are the public API; every module in the package is privat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from llmbox.agent.events import Round
     from llmbox.api import AskResult, RunResult, ask, ask_async, run
     from llmbox.errors import Error, NoAnswerError, ProviderError, ScriptError, UsageError
     from llmbox.providers.protocol import Usage
+    from llmbox.records import Receipt, Round
     from llmbox.version import __version__
 else:
 
@@ -32,6 +32,7 @@ __all__ = [
     "Error",
     "NoAnswerError",
     "ProviderError",
+    "Receipt",
     "Round",
     "RunResult",
     "ScriptError",

@@ -2,18 +2,20 @@
 
 import asyncio
 import os
+import warnings
 from collections.abc import Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, fields
 from typing import Any, TypedDict, TypeVar, Unpack
 
-from llmbox.agent.events import Answer, Round
-from llmbox.box import Box
+from llmbox.box import Box, earlier_run
 from llmbox.errors import ScriptError
-from llmbox.options import Grants, Limits, LoopOptions, ModelChoice
+from llmbox.options import Conduct, Grants, Limits, LoopOptions, ModelChoice, Resumption
+from llmbox.providers.model import Model
 from llmbox.providers.protocol import Usage
-from llmbox.sandbox.sandbox import Failure, Output
+from llmbox.records import Receipt, Round
+from llmbox.sandbox.sandbox import Output
 
 T = TypeVar("T")
 
@@ -28,6 +30,8 @@ class _RunKeywords(TypedDict, total=False):
     secrets: Sequence[str]
     timeout: float
     max_memory: int
+    dry_run: bool
+    history: bool
 
 
 class _AskKeywords(_RunKeywords, total=False):
@@ -37,6 +41,10 @@ class _AskKeywords(_RunKeywords, total=False):
     max_rounds: int
     max_output: int
     preview: bool
+    schema: str | os.PathLike[str] | Mapping[str, Any] | None
+    save: str | os.PathLike[str] | None
+    continue_last: bool
+    resume: str | None
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,8 @@ class AskResult:
     answer: str
     rounds: tuple[Round, ...]
     usage: Usage
+    receipt: Receipt
+    id: str
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,8 @@ class RunResult:
     output: str
     stdout: str
     stderr: str
+    receipt: Receipt
+    id: str
 
 
 def ask(prompt: str, **options: Unpack[_AskKeywords]) -> AskResult:
@@ -62,45 +74,55 @@ def ask(prompt: str, **options: Unpack[_AskKeywords]) -> AskResult:
 
 async def ask_async(prompt: str, **options: Unpack[_AskKeywords]) -> AskResult:
     """`ask`, as a coroutine. Cancelling it kills any script that is running."""
-    grants, limits, choice, loop = _group(options, Grants, Limits, ModelChoice, LoopOptions)
-    answer, rounds, usage = "", [], Usage()
-    async with Box(grants, limits) as box, aclosing(box.ask(prompt, choice, loop)) as events:
-        async for event in events:
-            if isinstance(event, Round):
-                rounds.append(event)
-            elif isinstance(event, Usage):
-                usage += event
-            elif isinstance(event, Answer):
-                answer = event.text
-    return AskResult(answer, tuple(rounds), usage)
+    groups = _group(options, Grants, Limits, Conduct, ModelChoice, LoopOptions, Resumption)
+    grants, limits, conduct, choice, loop, resumption = groups
+    earlier = earlier_run(resumption)
+    async with aclosing(Model(choice)) as model, Box(grants, limits, conduct) as box:
+        async with aclosing(box.ask(prompt, model, loop, earlier)) as events:
+            async for _ in events:
+                pass
+        if loop.save:
+            _warn(None if box.job else "No script succeeded, so nothing was saved.")
+            box.save_job(loop.save)
+    _warn(box.history_problem)
+    done = box.record
+    return AskResult(done.answer or "", done.rounds, done.usage, done.receipt, done.id)
 
 
 def run(script: str, **options: Unpack[_RunKeywords]) -> RunResult:
     """Run JavaScript in the sandbox, with no model. Raises ScriptError if it fails."""
-    return _wait_for(_run(script, *_group(options, Grants, Limits)))
+    return _wait_for(_run(script, *_group(options, Grants, Limits, Conduct)))
 
 
-async def _run(script: str, grants: Grants, limits: Limits) -> RunResult:
+async def _run(script: str, grants: Grants, limits: Limits, conduct: Conduct) -> RunResult:
     printed: list[Output] = []
 
     def text(*streams: str) -> str:
         return "".join(each.text for each in printed if each.stream in streams)
 
-    async with Box(grants, limits) as box, aclosing(box.sandbox.run(script)) as events:
-        async for event in events:
-            if isinstance(event, Failure):
-                raise ScriptError(event.message, text("stdout", "stderr"))
-            if isinstance(event, Output):
-                printed.append(event)
-    return RunResult(text("stdout", "stderr"), text("stdout"), text("stderr"))
+    try:
+        async with Box(grants, limits, conduct) as box, aclosing(box.run(script)) as events:
+            async for event in events:
+                printed += [event] if isinstance(event, Output) else []
+    except ScriptError as error:
+        error.output = text("stdout", "stderr")
+        raise
+    _warn(box.history_problem)
+    streams = text("stdout", "stderr"), text("stdout"), text("stderr")
+    return RunResult(*streams, box.record.receipt, box.record.id)
+
+
+def _warn(problem: str | None) -> None:
+    if problem:
+        warnings.warn(problem, RuntimeWarning, stacklevel=1)
 
 
 def _group(keywords: Mapping[str, Any], *groups: type[Any]) -> list[Any]:
     """Deal the keywords out among the option classes."""
     rest = dict(keywords)
     dealt = [{f.name: rest.pop(f.name) for f in fields(g) if f.name in rest} for g in groups]
-    if rest:
-        raise TypeError(f"unexpected keyword argument {next(iter(rest))!r}")
+    if unknown := [*rest, *keywords.keys() & {"confirm"}]:  # there is no terminal to ask on
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     return [group(**values) for group, values in zip(groups, dealt, strict=True)]
 
 

@@ -17,3 +17,10 @@ def data_folder() -> Path:
 def _override() -> Path | None:
     home = os.environ.get("LLMBOX_HOME")
     return Path(home).expanduser().absolute() if home else None
+
+
+def make_private_folder(folder: Path) -> None:
+    """Every folder that has to be made is readable by its owner alone."""
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(0o700, exist_ok=True)

@@ -2,10 +2,13 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from typing import Any, Literal
 
 from llmbox.errors import UsageError
+
+Mode = Literal["go", "confirm", "dry run"]
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,39 @@ class LoopOptions:
     max_rounds: int = 10
     max_output: int = 16000
     preview: bool = True
+    schema: str | os.PathLike[str] | Mapping[str, Any] | None = None
+    save: str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
         _require_at_least(1, "--max-rounds", self.max_rounds)
         _require_at_least(100, "--max-output", self.max_output)
+
+
+@dataclass(frozen=True)
+class Resumption:
+    continue_last: bool = False
+    resume: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.continue_last and self.resume is not None:
+            raise UsageError("Give either --continue or --resume, not both.")
+
+
+@dataclass(frozen=True)
+class Conduct:
+    """What becomes of a run's effects, and of its record."""
+
+    dry_run: bool = False
+    confirm: bool = False
+    history: bool = True
+
+    def __post_init__(self) -> None:
+        if self.dry_run and self.confirm:
+            raise UsageError("--dry-run does nothing that --confirm could ask about. Give one.")
+
+    @property
+    def mode(self) -> Mode:
+        return "dry run" if self.dry_run else "confirm" if self.confirm else "go"
 
 
 def _require_at_least(minimum: int, flag: str, value: int) -> None:

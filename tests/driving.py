@@ -70,3 +70,19 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def snapshot(root="."):
+    """Every path's mode, with its bytes or where it leads."""
+
+    def describe(path):
+        if path.is_symlink():
+            return path.readlink()
+        return path.stat().st_mode, path.is_file() and path.read_bytes()
+
+    return {str(path): describe(path) for path in Path(root).rglob("*")}
+
+
+def report(*arguments, **options):
+    """What --json prints."""
+    return json.loads(cli(*arguments, "--json", **options).stdout)

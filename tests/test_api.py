@@ -9,11 +9,19 @@ from driving import block
 
 import llmbox
 from llmbox import api
-from llmbox.options import Grants, Limits, LoopOptions, ModelChoice
+from llmbox.options import Conduct, Grants, Limits, LoopOptions, ModelChoice, Resumption
 
 
 def test_the_public_names_are_exactly_these():
-    public = ["AskResult", "Error", "NoAnswerError", "ProviderError", "Round", "RunResult"]
+    public = [
+        "AskResult",
+        "Error",
+        "NoAnswerError",
+        "ProviderError",
+        "Receipt",
+        "Round",
+        "RunResult",
+    ]
     public += ["ScriptError", "Usage", "UsageError", "__version__", "ask", "ask_async", "run"]
     assert dir(llmbox) == public
     assert all(getattr(llmbox, name) for name in public)
@@ -22,9 +30,9 @@ def test_the_public_names_are_exactly_these():
 
 
 def test_the_typed_keywords_are_the_options():
-    groups = (Grants, Limits, ModelChoice, LoopOptions)
+    groups = (Grants, Limits, ModelChoice, LoopOptions, Conduct, Resumption)
     options = {field.name for group in groups for field in dataclasses.fields(group)}
-    assert set(inspect.get_annotations(api._AskKeywords)) == options
+    assert set(inspect.get_annotations(api._AskKeywords)) == options - {"confirm"}
 
 
 def test_an_unknown_keyword_is_a_type_error():

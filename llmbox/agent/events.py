@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from llmbox.providers.protocol import Downloading, Loading, Text, Usage
 from llmbox.providers.retries import Retrying
+from llmbox.records import Round
 from llmbox.sandbox.capability import Progress
 from llmbox.sandbox.sandbox import Output
 
@@ -15,15 +16,6 @@ class Script:
     number: int
     code: str
     prose: str  # what the model said before it
-
-
-@dataclass(frozen=True)
-class Round:
-    """One script, and its output and error as the model saw them."""
-
-    script: str
-    output: str
-    error: str | None
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,11 @@ from itertools import count
 
 from llmbox.agent.clipping import Clipper, clip
 from llmbox.agent.conversation import Conversation
-from llmbox.agent.events import Answer, Event, Round, Script
-from llmbox.agent.replies import find_script
+from llmbox.agent.events import Answer, Event, Notice, Script
+from llmbox.agent.replies import Found, find_script
 from llmbox.errors import NoAnswerError
 from llmbox.options import LoopOptions
+from llmbox.records import Round
 from llmbox.sandbox.sandbox import Failure, Output, Sandbox
 
 _MAX_ERROR = 4000
@@ -30,23 +31,35 @@ class Agent:
             async with aclosing(conversation.get_reply(opening=number == 1)) as events:
                 async for event in events:
                     yield event
-            reply = conversation.messages[-1].text
-            script = find_script(reply)
-            if script is None:
-                yield Answer(reply.strip())
-                return
+            reply, misfit = conversation.messages[-1].text.strip(), None
+            if not (script := find_script(conversation.messages[-1].text)):
+                answer, misfit = wording.schema.fit(reply) if wording.schema else (reply, None)
+                if not misfit:
+                    yield Answer(answer)
+                    return
             if number > self.options.max_rounds:
+                lack = f"answer that fits the schema ({misfit})" if misfit else "answer"
                 raise NoAnswerError(
-                    f"No answer after {number - 1} rounds; --max-rounds allows more."
+                    f"No {lack} after {number - 1} rounds; --max-rounds allows more."
                 )
+            if not script:
+                conversation.say(wording.say("misfit", reason=misfit or ""))
+                yield Notice(f"The answer does not fit the schema: {misfit}")
+                continue
             yield Script(number, script.code, script.prose)
             async with aclosing(self._play(script.code)) as events:
                 async for event in events:
                     if isinstance(event, Round):
-                        effects, last = self.take_effects(), number == self.options.max_rounds
-                        skipped = script.skipped_blocks
-                        conversation.say(wording.feedback(question, event, effects, skipped, last))
+                        self._report(
+                            question, event, script, last=number == self.options.max_rounds
+                        )
                     yield event
+
+    def _report(self, question: str, played: Round, script: Found, last: bool) -> None:
+        effects, wording = self.take_effects(), self.conversation.wording
+        self.conversation.say(
+            wording.feedback(question, played, effects, script.skipped_blocks, last)
+        )
 
     async def _play(self, code: str) -> AsyncGenerator[Event, None]:
         """The person is shown exactly the output that the model will be."""

@@ -5,10 +5,15 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from string import Template
+from typing import TYPE_CHECKING
 
-from llmbox.agent.events import Round
+from llmbox.options import LoopOptions, Mode
 from llmbox.providers.protocol import Message
+from llmbox.records import Round
 from llmbox.sandbox.capability import Capability
+
+if TYPE_CHECKING:
+    from llmbox.agent.schema import Schema
 
 _PROMPTS = Path(__file__).with_name("prompts")
 
@@ -22,7 +27,15 @@ def _sections(file: Path) -> list[tuple[str, str]]:
 class Wording:
     """A `small` model gets terser instructions, worked examples and reminders of the question."""
 
-    def __init__(self, capabilities: Sequence[Capability], small: bool) -> None:
+    def __init__(
+        self, capabilities: Sequence[Capability], small: bool, options: LoopOptions, mode: Mode
+    ) -> None:
+        self.schema: Schema | None = None
+        if options.schema is not None:
+            from llmbox.agent import schema
+
+            self.schema = schema.Schema(options.schema)
+        self._extras = ["save"] * bool(options.save) + ["dry run"] * (mode == "dry run")
         self._capabilities = capabilities
         self._texts = dict(_sections(_PROMPTS / "standard.md"))
         self._texts |= _sections(_PROMPTS / "small.md") if small else []
@@ -31,11 +44,14 @@ class Wording:
 
     def system(self) -> str:
         declarations = "".join(each.description for each in self._capabilities).strip()
-        return self.say(
+        extras = [self.say(title) for title in self._extras]
+        extras += [self.say("schema", schema=self.schema.text)] if self.schema else []
+        main = self.say(
             "system",
             globals=self.say("globals" if declarations else "no globals", api=declarations),
             today=datetime.now().astimezone().strftime("%A %Y-%m-%d, time zone %Z (UTC%z)"),
         )
+        return "\n\n".join([main, *extras])
 
     def examples(self) -> list[Message]:
         """Made-up turns that go before the real ones."""

@@ -1,30 +1,64 @@
 """The one gate that every effect passes: whatever changes something outside the sandbox."""
 
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Callable
+from typing import Protocol
 
-_MAX_LISTED = 20
+from llmbox.capabilities.ledger import Ledger
+from llmbox.options import Mode
+from llmbox.records import Effect
+from llmbox.sandbox.capability import Call, Refusal, Result
+
+_MAX_RECENT = 20
 
 
-@dataclass(frozen=True)
-class Effect:
-    action: str
-    target: str
+class Person(Protocol):
+    def show_skipped(self, effect: Effect) -> None: ...
+
+    async def approves(self, effect: Effect) -> bool: ...
 
 
 class Gate:
-    def __init__(self) -> None:
-        self._recent: list[Effect] = []
+    def __init__(self, ledger: Ledger, mode: Mode, person: Person | None) -> None:
+        self.ledger = ledger
+        self._mode = mode
+        self._person = person
+        self._one_at_a_time = asyncio.Lock()
+        self._recent: list[str] = []
         self._unlisted = 0
 
-    def record(self, effect: Effect) -> None:
-        if len(self._recent) < _MAX_LISTED:
-            self._recent.append(effect)
+    async def admits(self, call: Call, action: str, target: str, detail: Callable[[], str]) -> bool:
+        """False in a dry run. A no is a Refusal. `detail` is worked out only if it will be seen."""
+        if self._mode == "go":
+            return True
+        effect = Effect(action, self.ledger.mask(target), self.ledger.mask(detail()))
+        if self._mode == "dry run":
+            self.ledger.skipped(effect)
+            if self._person:
+                self._person.show_skipped(effect)
+            return False
+        async with self._one_at_a_time:
+            with call.clock.stopped():
+                if self._person and await self._person.approves(effect):
+                    return True
+        raise _refusal(action, target, "the user said no. Do not try another way round")
+
+    def happened(self, action: str, target: str) -> None:
+        if len(self._recent) < _MAX_RECENT:
+            self._recent.append(self.ledger.mask(f"{action} {target}")[:500])
         else:
             self._unlisted += 1
 
     def take_recent(self) -> list[str]:
         """A line for each effect since this was last called."""
-        lines = [f"{effect.action} {effect.target}" for effect in self._recent]
-        lines += [f"and {self._unlisted:,} more"] if self._unlisted else []
+        lines = self._recent + ([f"and {self._unlisted:,} more"] if self._unlisted else [])
         self._recent, self._unlisted = [], 0
         return lines
+
+
+def not_done(action: str, target: str) -> Result:
+    return Result(warnings=[f"this is a dry run, so this was not done: {action} {target}"])
+
+
+def _refusal(action: str, target: str, reason: str) -> Refusal:
+    return Refusal(target, reason, f"{action} {target}")

@@ -10,6 +10,8 @@ from typer.core import TyperGroup
 
 from llmbox.cli.ask import ask
 from llmbox.cli.doctor import doctor
+from llmbox.cli.ending import report_early_failure
+from llmbox.cli.past import history, undo, usage
 from llmbox.cli.run import run
 from llmbox.cli.streams import complain
 from llmbox.errors import Error, NoAnswerError, ProviderError, ScriptError, UsageError
@@ -48,7 +50,7 @@ app = typer.Typer(
     subcommand_metavar="PROMPT | COMMAND",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (ask, run, doctor):
+for command in (ask, run, history, usage, undo, doctor):
     app.command()(command)
 
 
@@ -81,9 +83,12 @@ def execute(arguments: list[str]) -> int:
     try:
         app(arguments, prog_name="llmbox")
     except SystemExit as request:
+        if request.code == _STATUSES[UsageError]:
+            report_early_failure(arguments, "The command line is not valid; stderr says why.")
         return int(request.code or 0)
     except Error as error:
         complain(str(error))
+        report_early_failure(arguments, str(error))
         return next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
     except BrokenPipeError:
         return 128 + signal.SIGPIPE

@@ -5,10 +5,12 @@ from typing import Annotated
 
 import typer
 
-from llmbox.box import Box
-from llmbox.cli.flags import with_flags
-from llmbox.cli.streams import caution, piped_input, write
-from llmbox.options import Grants, Limits, LoopOptions, ModelChoice
+from llmbox.box import Box, earlier_run
+from llmbox.cli.approval import Approver
+from llmbox.cli.ending import ending
+from llmbox.cli.flags import AsJson, Quiet, with_flags
+from llmbox.cli.streams import caution, complain, piped_input, write
+from llmbox.options import Conduct, Grants, Limits, LoopOptions, ModelChoice, Resumption
 
 
 @with_flags
@@ -19,25 +21,36 @@ def ask(
     choice: ModelChoice,
     loop: LoopOptions,
     limits: Limits,
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show only the answer.")] = False,
+    conduct: Conduct,
+    resumption: Resumption,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
 ) -> None:
     """Ask one question. This is the default command.
 
-    The answer goes to stdout; scripts and their output go to stderr.
+    The answer goes to stdout; scripts, their output and the receipt go to stderr.
     """
-    from llmbox.agent.events import Answer
     from llmbox.cli.display import open_display
+    from llmbox.providers.model import Model
 
-    async def follow() -> str:
-        answer = ""
-        async with Box(grants, limits, piped_input()) as box:
-            if not quiet:
-                caution(grants)
-            with open_display(quiet) as show:
-                async with aclosing(box.ask(" ".join(prompt or []), choice, loop)) as events:
+    person = Approver(conduct.confirm)
+    box = Box(grants, limits, conduct, person, piped_input())
+
+    async def follow() -> None:
+        async with box, aclosing(Model(choice)) as model:
+            events = box.ask(" ".join(prompt or []), model, loop, earlier_run(resumption))
+            with open_display(quiet, person) as show:
+                async with aclosing(events):
                     async for event in events:
                         show(event)
-                        answer = event.text if isinstance(event, Answer) else answer
-        return answer
 
-    write(sys.stdout, asyncio.Runner().run(follow()) + "\n")
+    if not quiet:
+        caution(grants)
+    with ending(box, quiet, as_json):
+        asyncio.Runner().run(follow())
+        if not as_json:
+            write(sys.stdout, f"{box.record.answer}\n")
+        if loop.save:
+            outcome = box.save_job(loop.save)
+            if not (quiet and box.job):
+                complain(outcome)

@@ -5,24 +5,28 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from llmbox.agent.events import Event, Notice, Round, Script
+from llmbox.agent.events import Event, Notice, Script
+from llmbox.cli.approval import Approver
 from llmbox.cli.streams import write
 from llmbox.providers.protocol import Downloading, Loading
 from llmbox.providers.retries import Retrying
+from llmbox.records import Round
 from llmbox.sandbox.sandbox import Output
 
 Show = Callable[[Event], None]
 
 
 @contextmanager
-def open_display(quiet: bool) -> Iterator[Show]:
+def open_display(quiet: bool, person: Approver) -> Iterator[Show]:
     with ExitStack() as stack:
         if quiet:
             yield _interruptible(lambda event: None)
         elif sys.stderr.isatty():
             from llmbox.cli.terminal import Terminal
 
-            yield _interruptible(stack.enter_context(Terminal()).show)
+            terminal = stack.enter_context(Terminal())
+            person.make_way = terminal.make_way
+            yield _interruptible(terminal.show)
         else:
             yield _interruptible(Plain().show)
 

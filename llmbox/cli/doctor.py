@@ -4,7 +4,7 @@ import sys
 
 from llmbox.box import Box
 from llmbox.cli.streams import write
-from llmbox.options import Grants, Limits
+from llmbox.options import Conduct, Grants, Limits
 from llmbox.sandbox.sandbox import Confinement
 from llmbox.version import __version__
 
@@ -42,7 +42,7 @@ def _package_versions() -> dict[str, str]:
 
 
 async def _try_worker() -> Confinement:
-    async with Box(Grants(), Limits()) as box:
+    async with Box(Grants(), Limits(), Conduct()) as box:
         return await box.sandbox.confinement()
 
 

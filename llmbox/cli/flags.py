@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from llmbox.options import Grants, Limits, LoopOptions, ModelChoice
+from llmbox.options import Conduct, Grants, Limits, LoopOptions, ModelChoice, Resumption
 
 
 def _repeated(flag: str, metavar: str, help: str) -> Any:
@@ -66,7 +66,29 @@ _FLAGS: dict[type, dict[str, Any]] = {
             str | None, Option(metavar="URL", help="Another server with the provider's protocol.")
         ],
     },
+    Conduct: {
+        "dry_run": Annotated[bool, Option("--dry-run", help="Show each effect, and do none.")],
+        "confirm": Annotated[bool, Option("--confirm", help="Show each effect, and ask first.")],
+        "history": Annotated[
+            bool, Option("--history/--no-history", help="Keep the run in the history.")
+        ],
+    },
+    Resumption: {
+        "continue_last": Annotated[
+            bool, Option("--continue", "-c", help="Continue this folder's latest conversation.")
+        ],
+        "resume": Annotated[
+            str | None, Option(metavar="ID", help="Continue that run's conversation.")
+        ],
+    },
     LoopOptions: {
+        "schema": Annotated[
+            str | None, Option(metavar="FILE", help="Require an answer that fits this JSON Schema.")
+        ],
+        "save": Annotated[
+            str | None,
+            Option(metavar="FILE", help="Save the last script, to run again with no model."),
+        ],
         "max_rounds": Annotated[int, Option(metavar="N", help="Scripts that the model may run.")],
         "max_output": Annotated[
             int, Option(metavar="CHARS", help="How much of a script's output the model sees.")
@@ -80,6 +102,10 @@ _FLAGS: dict[type, dict[str, Any]] = {
         ],
     },
 }
+
+
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no receipt.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object, with the full receipt.")]
 
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:

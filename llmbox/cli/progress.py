@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import Self
 
 from llmbox.cli.streams import inert
@@ -18,7 +19,8 @@ def describe(progress: Progress) -> str:
 class ProgressLine:
     """One line on stderr, rewritten in place, if that is a terminal."""
 
-    def __init__(self) -> None:
+    def __init__(self, quiet: bool) -> None:
+        self._wanted = not quiet and sys.stderr.isatty()
         self._shown = False
         self._mid_line = False
 
@@ -29,11 +31,15 @@ class ProgressLine:
         self.make_way_for("\n")
 
     def show(self, progress: Progress) -> None:
-        if sys.stderr.isatty() and not self._mid_line:
+        if self._wanted and not self._mid_line:
             # With wrapping off, a long name cannot spill onto a line that would not be erased.
             line = inert(describe(progress)).replace("\n", " ")
             self._write(f"\r\x1b[?7l{line}\x1b[K\x1b[?7h")
             self._shown = True
+
+    def make_way(self) -> AbstractContextManager[None]:
+        self.make_way_for("\n")
+        return nullcontext()
 
     def make_way_for(self, text: str) -> None:
         if self._shown:

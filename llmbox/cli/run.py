@@ -1,5 +1,6 @@
 import asyncio
 import sys
+from collections.abc import Callable
 from contextlib import aclosing
 from pathlib import Path
 from typing import Annotated
@@ -7,12 +8,15 @@ from typing import Annotated
 import typer
 
 from llmbox.box import Box
-from llmbox.cli.flags import with_flags
+from llmbox.cli.approval import Approver
+from llmbox.cli.ending import ending
+from llmbox.cli.flags import AsJson, Quiet, with_flags
 from llmbox.cli.progress import ProgressLine
 from llmbox.cli.streams import caution, piped_input, write, write_data
-from llmbox.errors import ScriptError, UsageError
-from llmbox.options import Grants, Limits
-from llmbox.sandbox.sandbox import Failure, Output
+from llmbox.errors import UsageError
+from llmbox.options import Conduct, Grants, Limits
+from llmbox.sandbox.capability import Progress
+from llmbox.sandbox.sandbox import Output
 
 
 @with_flags
@@ -24,6 +28,9 @@ def run(
     ] = None,
     grants: Grants,
     limits: Limits,
+    conduct: Conduct,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
 ) -> None:
     """Run a script in the sandbox, with no model.
 
@@ -33,24 +40,39 @@ def run(
     if (file is None) == (code is None):
         raise UsageError("Give one script: llmbox run FILE, or llmbox run -e CODE")
     script = _read(file) if file is not None else code or ""
-    caution(grants)
-    asyncio.Runner().run(_follow(script, Box(grants, limits, piped_input())))
+    if not quiet:
+        caution(grants)
+    box = Box(grants, limits, conduct, person := Approver(conduct.confirm), piped_input())
+    printed: list[Output] = []
+    with ending(box, quiet, as_json) as instead, ProgressLine(quiet) as progress:
+        person.make_way = progress.make_way
+        try:
+            asyncio.Runner().run(
+                _follow(script, box, progress, printed.append if as_json else _print)
+            )
+            instead["answer"] = "".join(each.text for each in printed if each.stream == "stdout")
+        finally:  # the record has only the output's head and tail
+            output = "".join(each.text for each in printed)
+            instead["rounds"] = [vars(each) | {"output": output} for each in box.record.rounds]
 
 
-async def _follow(script: str, box: Box) -> None:
-    async with box, aclosing(box.sandbox.run(script)) as events:
-        with ProgressLine() as progress:
-            async for event in events:
-                if isinstance(event, Failure):
-                    raise ScriptError(event.message)
-                if not isinstance(event, Output):
-                    progress.show(event)
-                    continue
+async def _follow(
+    script: str, box: Box, progress: ProgressLine, put: Callable[[Output], None]
+) -> None:
+    async with box, aclosing(box.run(script)) as events:
+        async for event in events:
+            if isinstance(event, Output):
                 progress.make_way_for(event.text)
-                if event.stream == "stdout":
-                    write_data(event.text)
-                else:
-                    write(sys.stderr, event.text)
+                put(event)
+            elif isinstance(event, Progress):
+                progress.show(event)
+
+
+def _print(output: Output) -> None:
+    if output.stream == "stdout":
+        write_data(output.text)
+    else:
+        write(sys.stderr, output.text)
 
 
 def _read(file: str) -> str:

@@ -1,6 +1,8 @@
 """A run on a terminal: finished parts go to the scrollback, above a live area with a spinner."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from rich.console import Console, Group, RenderableType
@@ -11,12 +13,13 @@ from rich.spinner import Spinner
 from rich.syntax import Syntax
 from rich.text import Text as Styled
 
-from llmbox.agent.events import Event, Notice, Round, Script
+from llmbox.agent.events import Event, Notice, Script
 from llmbox.cli.display import remark
 from llmbox.cli.progress import describe
 from llmbox.cli.streams import inert
 from llmbox.providers.protocol import Downloading, Loading, Text
 from llmbox.providers.retries import Retrying
+from llmbox.records import Round
 from llmbox.sandbox.capability import Progress
 from llmbox.sandbox.sandbox import Output
 
@@ -73,6 +76,13 @@ class Terminal:
             case Round(error=error):
                 self._begin("Thinking")
                 self._end_round(error)
+
+    @contextmanager
+    def make_way(self) -> Iterator[None]:
+        """For someone else to use the terminal."""
+        self._live.stop()
+        yield
+        self._live.start()
 
     def _begin(self, activity: str) -> None:
         self._activity, self._since = activity, time.monotonic()

@@ -81,10 +81,19 @@ def _reply(turn: list[NativeMessage]) -> Reply:
     if reason == "model_context_window_exceeded":
         raise failures.ContextOverflowError(reason)
     text = "".join(block.text for part in turn for block in part.content if block.type == "text")
-    message = Message("assistant", text, [part.to_param() for part in turn])
+    message = Message("assistant", text, [_as_json(part) for part in turn])
     reply = Reply(message, sum(map(_usage, turn), Usage()), _STOPS.get(reason, "slip"), reason)
     explanation = getattr(last.stop_details, "explanation", None)
     return replace(reply, reason=f"{reason}: {explanation}") if explanation else reply
+
+
+def _as_json(message: NativeMessage) -> dict[str, object]:
+    """As the SDK would send it back. `parsed_output` is its own addition to a streamed block."""
+    blocks = [
+        block.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude={"parsed_output"})
+        for block in message.content
+    ]
+    return {"role": message.role, "content": blocks}
 
 
 def _usage(message: NativeMessage) -> Usage:

@@ -1,3 +1,4 @@
+import json
 from collections.abc import AsyncGenerator
 
 import httpx2
@@ -62,7 +63,9 @@ class Gemini:
         if stop:
             # A signature can arrive on a part with no text; other empty parts are rejected.
             kept = [part for part in parts if part.text or part.thought_signature]
-            native = types.Content(role="model", parts=kept)
+            native = types.Content(role="model", parts=kept).model_dump(
+                mode="json", exclude_none=True
+            )
             yield Reply(Message("assistant", _text(parts), native), usage, *stop)
 
     async def aclose(self) -> None:
@@ -72,7 +75,9 @@ class Gemini:
 
 def _content(message: Message) -> types.Content:
     role = "model" if message.role == "assistant" else "user"
-    return message.native or types.Content(role=role, parts=[types.Part(text=message.text)])
+    if message.native:
+        return types.Content.model_validate_json(json.dumps(message.native))
+    return types.Content(role=role, parts=[types.Part(text=message.text)])
 
 
 def _text(parts: list[types.Part]) -> str:

@@ -76,8 +76,10 @@ class OpenAI:
 
 def _usage(used: CompletionUsage) -> Usage:
     details = used.prompt_tokens_details
-    cache = (getattr(details, name, None) or 0 for name in ("cached_tokens", "cache_write_tokens"))
-    return Usage(used.prompt_tokens or 0, used.completion_tokens or 0, *cache)
+    read, written = (
+        getattr(details, n, None) or 0 for n in ("cached_tokens", "cache_write_tokens")
+    )
+    return Usage(used.prompt_tokens or 0, used.completion_tokens or 0, read, written)
 
 
 connect = OpenAI

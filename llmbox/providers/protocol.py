@@ -23,7 +23,7 @@ class Endpoint:
 class Message:
     role: Literal["user", "assistant"]
     text: str
-    native: Any = None  # the provider's own form, so that signatures go back intact
+    native: Any = None  # the provider's own form, as JSON, so that signatures go back intact
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,12 @@ class Usage:
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    cost_usd: float | None = None  # None where the price is not known
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        sums: list[Any] = [b if a is None else a + (b or 0) for a, b in pairs]
+        return Usage(*sums)
 
 
 @dataclass(frozen=True)

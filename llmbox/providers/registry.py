@@ -2,11 +2,10 @@
 
 import os
 from dataclasses import dataclass
-from importlib import import_module
 
 from llmbox.errors import UsageError
 from llmbox.options import ModelChoice
-from llmbox.providers.protocol import Endpoint, Provider
+from llmbox.providers.protocol import Endpoint
 
 
 @dataclass(frozen=True)
@@ -14,14 +13,15 @@ class Row:
     module: str  # in this package; it has `connect(endpoint)`
     default_model: str
     key_variable: str | None
+    seller: str | None = None  # its name in genai-prices
     small: bool = False  # its models need worked examples, and every token of prompt is slow
 
 
 DEFAULT_PROVIDER = "anthropic"
 PROVIDERS = {
-    "anthropic": Row("anthropic", "claude-sonnet-4-6", "ANTHROPIC_API_KEY"),
-    "gemini": Row("gemini", "gemini-4-hydrogen", "GEMINI_API_KEY"),
-    "openai": Row("openai", "gpt-6.2-sol", "OPENAI_API_KEY"),
+    "anthropic": Row("anthropic", "claude-sonnet-4-6", "ANTHROPIC_API_KEY", "anthropic"),
+    "gemini": Row("gemini", "gemini-4-hydrogen", "GEMINI_API_KEY", "google"),
+    "openai": Row("openai", "gpt-6.2-sol", "OPENAI_API_KEY", "openai"),
     "local": Row("local", "HuggingFaceTB/SmolLM2-1.7B-Instruct", None, small=True),
 }
 
@@ -42,13 +42,6 @@ def choose(choice: ModelChoice) -> Endpoint:
         raise UsageError("--base-url needs --model too: the name that the server knows it by.")
     key = _key(row.key_variable, required=not compatible_server) if row.key_variable else None
     return Endpoint(name, model or row.default_model, choice.base_url, key)
-
-
-def connect(endpoint: Endpoint) -> Provider:
-    """Slow: an SDK takes up to two seconds to import."""
-    module = import_module(f"llmbox.providers.{PROVIDERS[endpoint.provider].module}")
-    provider: Provider = module.connect(endpoint)
-    return provider
 
 
 def _key(variable: str, required: bool) -> str | None:

@@ -5,8 +5,10 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import aclosing
 from typing import Any
 
-from llmbox.sandbox.capability import Call, CallError, Clock, Method, Progress, Result
+from llmbox.sandbox.capability import Call, CallError, Clock, Method, Progress, Refusal, Result
 from llmbox.sandbox.wire import Frame, ProtocolError
+
+OnRefusal = Callable[[str, str, str], None]  # the method, its target and the reason
 
 MAX_OPEN_CALLS = 200
 _READ_AHEAD = 4  # results of a stream that may be on their way to the script
@@ -18,10 +20,12 @@ class Calls:
         methods: Mapping[str, Method],
         send: Callable[[dict[str, Any], bytes], Awaitable[None]],
         clock: Clock,
+        on_refusal: OnRefusal,
     ) -> None:
         self._methods = methods
         self._send = send
         self._clock = clock
+        self._on_refusal = on_refusal
         self.progress: Progress | None = None
         self._open: dict[int, tuple[asyncio.Task[None], asyncio.Semaphore]] = {}
 
@@ -72,6 +76,8 @@ class Calls:
                     await credit.acquire()
             await self._answer(number, Result(), more=False)
         except CallError as error:
+            if isinstance(error, Refusal):
+                self._on_refusal(call.method, error.target, error.reason)
             await self._fail(number, error)
         except Exception as error:  # the script is waiting, so even our own bug needs an answer
             message = f"{call.method} failed inside llmbox: {type(error).__name__}: {error}"

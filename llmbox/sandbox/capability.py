@@ -1,7 +1,9 @@
 """What the sandbox needs from anything that a script may use."""
 
+import math
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -20,11 +22,29 @@ class CallError(Exception):
         self.properties = properties
 
 
+class Refusal(CallError):
+    """A call that was not allowed. `reason` names the flag that would allow it, if one would."""
+
+    def __init__(self, target: str, reason: str, what: str, **properties: object) -> None:
+        super().__init__("EACCES", f"EACCES: {what} was refused: {reason}", **properties)
+        self.target = target
+        self.reason = reason
+
+
 class Clock:
     """A script's time."""
 
     def __init__(self, seconds: float) -> None:
         self.deadline = time.monotonic() + seconds
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        """While the script waits for the person."""
+        left, self.deadline = self.deadline - time.monotonic(), math.inf
+        try:
+            yield
+        finally:
+            self.deadline = time.monotonic() + left
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from llmbox.options import Limits
-from llmbox.sandbox.calls import Calls
+from llmbox.sandbox.calls import Calls, OnRefusal
 from llmbox.sandbox.capability import Capability, Clock, Progress
 from llmbox.sandbox.masking import Mask
 from llmbox.sandbox.process import WorkerProcess
@@ -51,9 +51,11 @@ class Sandbox:
         limits: Limits,
         hints: Mapping[str, str],
         mask: Mask,
+        on_refusal: OnRefusal,
     ) -> None:
         self._limits = limits
         self._mask = mask
+        self._on_refusal = on_refusal
         self._methods = {name: m for each in capabilities for name, m in each.methods.items()}
         folders = [each.folder for each in capabilities]
         self._setup = {
@@ -104,7 +106,7 @@ class Sandbox:
     async def _execute(self, script: str) -> AsyncGenerator[Output | Progress | Failure, None]:
         worker, _ = await self._take_worker()
         clock = Clock(self._limits.timeout)
-        calls = Calls(self._methods, worker.send, clock)
+        calls = Calls(self._methods, worker.send, clock, self._on_refusal)
         watch = asyncio.create_task(self._watch(worker, clock))
         next_report = time.monotonic() + _QUIET_SECONDS
         try:

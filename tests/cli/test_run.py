@@ -6,7 +6,7 @@ from pseudo_terminal import Terminal
 
 
 def test_logs_and_the_last_value_go_to_stdout_and_warnings_to_stderr():
-    done = cli("run", "-e", "console.log('a'); console.warn('b'); console.error('c'); [1]")
+    done = cli("run", "-qe", "console.log('a'); console.warn('b'); console.error('c'); [1]")
     assert (done.returncode, done.stdout, done.stderr) == (0, "a\n[ 1 ]\n", "b\nc\n")
 
 
@@ -41,7 +41,7 @@ def test_control_characters_are_data_in_a_pipe_but_never_reach_a_terminal():
 
 
 def test_a_closed_pipe_ends_the_script_quietly():
-    command = [*COMMAND, "run", "-e", "for (;;) console.log('y')"]
+    command = [*COMMAND, "run", "-qe", "for (;;) console.log('y')"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.stdout.close()

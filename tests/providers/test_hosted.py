@@ -22,10 +22,10 @@ def error_of(provider, **options):
 def test_a_script_runs_and_the_answer_comes_back(llm, provider):
     server = llm(f"Let me see.\n{block('6 * 7')}", "It is 42.")
     result = llmbox.ask("question", provider=provider)
-    assert result == llmbox.AskResult(
-        "It is 42.",
-        (llmbox.Round("6 * 7", "42\n", None),),
-        llmbox.Usage(2 * TOKENS_IN, 2 * TOKENS_OUT),
+    assert (result.answer, result.rounds) == ("It is 42.", (llmbox.Round("6 * 7", "42\n", None),))
+    assert (result.usage.input_tokens, result.usage.output_tokens) == (
+        2 * TOKENS_IN,
+        2 * TOKENS_OUT,
     )
     assert all(r.body.get("stream") or "streamGenerateContent" in r.path for r in server.requests)
 
@@ -143,7 +143,7 @@ def test_geminis_thoughts_are_billed_but_are_not_the_reply(llm):
     used |= {"candidatesTokenCount": 2, "thoughtsTokenCount": 30}
     candidate = {"content": {"parts": parts}, "finishReason": "STOP"}
     llm(Reply(events=({"candidates": [candidate], "usageMetadata": used},)))
-    result = llmbox.ask("question", provider="gemini")
+    result = llmbox.ask("question", provider="gemini", model="unpriced")
     assert (result.answer, result.usage) == ("Done.", llmbox.Usage(9, 32, 4))
 
 

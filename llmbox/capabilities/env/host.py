@@ -26,6 +26,7 @@ class Environment:
                 example = name.partition("=")[0] or "API_KEY"  # the rest may be a secret
                 raise UsageError(f"--env takes a name alone: export it, and pass --env {example}")
         self._secrets = secrets
+        self.used: set[str] = set()
         conceal = Mask({each.value: each.placeholder for each in secrets})
         self._plain = {name: conceal(os.environ[name]) for name in names if name in os.environ}
         self._unset = [name for name in names if name not in os.environ]
@@ -53,11 +54,17 @@ class Environment:
                 in_urls[f":{password}@"] = ":[password masked]@"
         return {k: shown for k, shown in found.items() if len(k) >= _SHORTEST_MASKED} | in_urls
 
+    def forget_use(self) -> None:
+        self.used = set()
+
     async def aclose(self) -> None:
         pass
 
     async def _get(self, call: Call) -> Result:
-        return Result(self._values.get(call.argument("name", str)))
+        name = call.argument("name", str)
+        self.used |= {name} & {*self._values, *self._unset}
+        return Result(self._values.get(name))
 
     async def _all(self, call: Call) -> Result:
+        self.used |= self._values.keys()
         return Result(self._values)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import FileIO
 
-from llmbox.capabilities.fs.mounts import PASS_THROUGH, Place, Refusal
+from llmbox.capabilities.fs.mounts import PASS_THROUGH, PathRefusal, Place
 from llmbox.capabilities.fs.paths import names_below
 from llmbox.sandbox.capability import CallError
 
@@ -24,15 +24,12 @@ def node_errors(path: str) -> Iterator[None]:
 
 
 @contextmanager
-def parent_of(place: Place, create: bool = False) -> Iterator[tuple[int, str]]:
+def parent_of(place: Place) -> Iterator[tuple[int, str]]:
     """A descriptor of the folder that holds the place, and the place's name in it."""
     *folders, name = names_below(place.real, place.mount.folder) or ["."]
     descriptor = os.dup(place.mount.descriptor)
     try:
         for folder in folders:
-            if create and not place.mount.is_file:
-                with suppress(FileExistsError):
-                    os.mkdir(folder, dir_fd=descriptor)
             outer = descriptor
             descriptor = os.open(folder, PASS_THROUGH | os.O_NOFOLLOW, dir_fd=outer)
             os.close(outer)
@@ -70,11 +67,14 @@ def scan(place: Place) -> Iterator[os.DirEntry[str]]:
         os.close(descriptor)
 
 
-def write(place: Place, data: bytes) -> None:
+def draft_name() -> str:
+    return f".llmbox-{os.urandom(8).hex()}.tmp"
+
+
+def write(place: Place, data: bytes, draft: str) -> None:
     """Readers see the old contents or the new, never a part. The mode and owner are kept."""
-    with parent_of(place, create=True) as (folder, name):
+    with parent_of(place) as (folder, name):
         old = _replaceable(place, folder, name)
-        draft = f".llmbox-{os.urandom(8).hex()}.tmp"
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
         descriptor = os.open(draft, flags, 0o600 if old else 0o666, dir_fd=folder)
         try:
@@ -93,6 +93,35 @@ def write(place: Place, data: bytes) -> None:
             raise
 
 
+def append(place: Place, data: bytes) -> None:
+    """In place. If it cannot be finished, the file is cut back to what it was."""
+    with parent_of(place) as (folder, name):
+        flags = os.O_WRONLY | os.O_APPEND | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+        descriptor = os.open(name, flags, dir_fd=folder)
+    with FileIO(descriptor, "a") as file:
+        _require_regular(place, old := os.fstat(descriptor))
+        if old.st_nlink > 1:
+            raise PathRefusal(place.path, "it has another hard link, perhaps outside; use fs.write")
+        rest = memoryview(data)
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+        except OSError:
+            if os.fstat(descriptor).st_size == old.st_size + len(data) - len(rest):  # all ours
+                file.truncate(old.st_size)
+            raise
+
+
+def require_exists(place: Place) -> None:
+    with parent_of(place) as (folder, name):
+        os.stat(name, dir_fd=folder, follow_symlinks=False)
+
+
+def require_writable(place: Place) -> None:
+    with suppress(FileNotFoundError), parent_of(place) as (folder, name):
+        _replaceable(place, folder, name)
+
+
 def _replaceable(place: Place, folder: int, name: str) -> os.stat_result | None:
     try:
         old = _status(folder, name)
@@ -100,23 +129,23 @@ def _replaceable(place: Place, folder: int, name: str) -> os.stat_result | None:
         return None
     _require_regular(place, old)
     if not os.access(name, os.W_OK, dir_fd=folder):  # a rename would not ask
-        raise _system_error(errno.EACCES)
+        raise system_error(errno.EACCES)
     return old
 
 
 def _status(folder: int, name: str) -> os.stat_result:
     found = os.stat(name, dir_fd=folder, follow_symlinks=False)
     if stat.S_ISLNK(found.st_mode):
-        raise _system_error(errno.ELOOP)
+        raise system_error(errno.ELOOP)
     return found
 
 
 def _require_regular(place: Place, found: os.stat_result) -> None:
     if stat.S_ISDIR(found.st_mode):
-        raise _system_error(errno.EISDIR)
+        raise system_error(errno.EISDIR)
     if not stat.S_ISREG(found.st_mode):
-        raise Refusal(place.path, "it is a pipe, socket or device, not a regular file")
+        raise PathRefusal(place.path, "it is a pipe, socket or device, not a regular file")
 
 
-def _system_error(number: int) -> OSError:
+def system_error(number: int) -> OSError:
     return OSError(number, os.strerror(number))

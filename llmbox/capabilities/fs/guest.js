@@ -35,6 +35,16 @@ const fs = {
   },
   exists: (path) => call("fs.exists", { path }).value,
   write: (path, data) => void call("fs.write", { path }, contents(data)),
+  append(path, data, options) {
+    const isText = typeof data === "string";
+    call("fs.append", { path, isText, encoding: options?.encoding }, contents(data));
+  },
+  edit(path, oldText, newText, options) {
+    call("fs.edit", { path, oldText, newText, encoding: options?.encoding });
+  },
+  mkdir: (path) => void call("fs.mkdir", { path }),
+  rename: (path, to) => void call("fs.rename", { path, to }),
+  remove: (path, options) => void call("fs.remove", { path, recursive: options?.recursive }),
 };
 
 exports.globals = { fs };

@@ -5,10 +5,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from llmbox.capabilities.fs import disk, listing, reading, sources
-from llmbox.capabilities.fs.mounts import Mounts, Refusal
-from llmbox.capabilities.gate import Effect, Gate
+from llmbox.capabilities.fs.changes import Changes
+from llmbox.capabilities.fs.journal import Journal
+from llmbox.capabilities.fs.mounts import Footprint, Mounts, PathRefusal
+from llmbox.capabilities.fs.narrowing import Narrowed, narrowest
+from llmbox.capabilities.fs.preview import preview
+from llmbox.capabilities.fs.rules import Rules
+from llmbox.capabilities.fs.writing import Writing
+from llmbox.capabilities.gate import Gate
 from llmbox.capabilities.reading import tables
 from llmbox.capabilities.reading.content import Content
+from llmbox.options import Grants
 from llmbox.sandbox.capability import Call, CallError, Method, Result
 from llmbox.threads import iterate_in_thread
 
@@ -16,9 +23,10 @@ from llmbox.threads import iterate_in_thread
 class Files:
     folder = Path(__file__).parent
 
-    def __init__(self, mounts: Mounts, gate: Gate) -> None:
-        self._mounts = mounts
-        self._gate = gate
+    def __init__(self, grants: Grants, gate: Gate, journal_name: str) -> None:
+        self._mounts = Mounts(grants.mounts, Rules(grants.hide, grants.reveal), os.getcwd())
+        self._ledger = gate.ledger
+        self._journal = Journal(journal_name)
         self.methods: dict[str, Method] = {
             "fs.read": self._read,
             "fs.bytes": self._read,
@@ -31,7 +39,7 @@ class Files:
             "fs.glob": self._glob,
             "fs.stat": self._stat,
             "fs.exists": self._exists,
-            "fs.write": self._write,
+            **Writing(self._mounts, gate, Changes(self._journal)).methods,
         }
 
     @property
@@ -48,6 +56,20 @@ class Files:
 
     async def aclose(self) -> None:
         self._mounts.close()
+        self._journal.close()
+
+    async def preview(self, question: str) -> str:
+        return await preview(self._mounts, question, self._ledger.mask)
+
+    def forget_use(self) -> None:
+        self._mounts.footprint = Footprint()
+
+    def narrowed(self) -> Narrowed:
+        return narrowest(self._mounts, self._mounts.footprint)
+
+    @property
+    def revealed(self) -> bool:
+        return self._mounts.footprint.revealed
 
     async def _read(self, call: Call) -> AsyncGenerator[Result, None]:
         encoding, as_bytes = call.optional("encoding", str), call.method == "fs.bytes"
@@ -99,7 +121,10 @@ class Files:
             disk.node_errors(path),
             reading.opened(self._mounts.locate(path), last_lines) as content,
         ):
-            yield content
+            try:
+                yield content
+            finally:
+                self._ledger.read(content.name, content.bytes_read)
 
     async def _resolve(self, call: Call) -> Result:
         return Result(os.path.normpath(self._mounts.absolute(call.argument("path", str))))
@@ -124,14 +149,6 @@ class Files:
     async def _exists(self, call: Call) -> Result:
         try:
             disk.status(self._mounts.locate(call.argument("path", str)))
-        except (Refusal, OSError):
+        except (PathRefusal, OSError):
             return Result(False)
         return Result(True)
-
-    async def _write(self, call: Call) -> Result:
-        path = call.argument("path", str)
-        with disk.node_errors(path):
-            place = self._mounts.locate_writable(path)
-            disk.write(place, call.body)
-        self._gate.record(Effect("write", place.path))
-        return Result()

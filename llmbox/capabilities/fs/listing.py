@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 import bracex
 
 from llmbox.capabilities.fs import disk
-from llmbox.capabilities.fs.mounts import Hidden, Mounts, Place, Refusal
+from llmbox.capabilities.fs.mounts import Hidden, Mounts, PathRefusal, Place
 from llmbox.capabilities.fs.paths import split_pattern
 from llmbox.sandbox.capability import CallError
 
@@ -51,7 +51,7 @@ async def entries(mounts: Mounts, folder: str) -> AsyncIterator[Entry]:
 
 def look_up(mounts: Mounts, path: str) -> Entry | None:
     """None if there is nothing there that a script may see."""
-    with suppress(Refusal, OSError):
+    with suppress(PathRefusal, OSError):
         place = mounts.locate(path)
         return Entry(place.path, stat.S_ISDIR(disk.status(place).st_mode))
     return None
@@ -115,5 +115,5 @@ def _entry(mounts: Mounts, folder: Place, found: os.DirEntry[str]) -> Entry | No
         return Entry(path, stat.S_ISDIR(target.st_mode), is_link=True)
     except Hidden:
         return None
-    except (Refusal, OSError):
+    except (PathRefusal, OSError):
         return Entry(path, is_folder=False, is_link=True, leads_out=True)

@@ -7,24 +7,30 @@ descriptor without following any link, so a link swapped in between leads nowher
 import os
 import stat
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 from llmbox.capabilities.fs.paths import fold, is_within
 from llmbox.capabilities.fs.rules import Rules
 from llmbox.errors import UsageError
-from llmbox.sandbox.capability import CallError
+from llmbox.sandbox.capability import CallError, Refusal
 
 # Where there is O_PATH, a folder can be passed through without the right to list it.
 PASS_THROUGH = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY
 _MAX_PATH = 4096
+_MAX_NOTED = 100
 
 
-class Refusal(CallError):
-    def __init__(self, path: str, reason: str, code: str = "EACCES") -> None:
-        super().__init__(code, f"{code}: '{path}' was refused: {reason}", path=path)
+class PathRefusal(Refusal):
+    def __init__(self, path: str, reason: str) -> None:
+        super().__init__(path, reason, f"'{path}'", path=path)
 
 
-class Hidden(Refusal):
+class Hidden(PathRefusal):
+    pass
+
+
+class _Outside(PathRefusal):
     pass
 
 
@@ -50,10 +56,23 @@ class Place:
     mount: Mount
 
 
+@dataclass
+class Footprint:
+    """What one script did with the mounts, for narrowing.py."""
+
+    touched: set[Mount] = field(default_factory=set)
+    written: set[Mount] = field(default_factory=set)
+    paths: dict[str, str] = field(default_factory=dict)  # as it gave them, and made absolute
+    is_complete: bool = True
+    was_refused: bool = False
+    revealed: bool = False
+
+
 class Mounts:
-    def __init__(self, specs: Sequence[str | os.PathLike[str]], rules: Rules) -> None:
+    def __init__(self, specs: Sequence[str | os.PathLike[str]], rules: Rules, cwd: str) -> None:
         self._rules = rules
-        self._cwd = os.getcwd()
+        self._cwd = cwd
+        self.footprint = Footprint()
         self.all: list[Mount] = []
         try:
             for spec in specs:
@@ -69,6 +88,13 @@ class Mounts:
     def absolute(self, path: str) -> str:
         """From the current folder if that lands in a mount, else from the only mount."""
         _check_spelling(path)
+        absolute, used = self._anchor(path), self.footprint
+        used.is_complete &= len(used.paths) < _MAX_NOTED
+        if used.is_complete:
+            used.paths[path] = os.path.normpath(absolute)
+        return absolute
+
+    def _anchor(self, path: str) -> str:
         here = os.path.join(self._cwd, path)
         if os.path.isabs(path) or self._tops(os.path.normpath(here)):
             return here
@@ -79,26 +105,53 @@ class Mounts:
 
     def locate(self, path: str) -> Place:
         absolute = self.absolute(path)
-        return self.check(os.path.normpath(absolute), os.path.realpath(absolute), path)
+        try:
+            place = self.check(os.path.normpath(absolute), os.path.realpath(absolute), path)
+        except PathRefusal:
+            self.footprint.was_refused = True
+            raise
+        self.footprint.touched.add(place.mount)
+        self.footprint.revealed |= any(map(self._rules.is_revealed, (place.path, place.real)))
+        return place
 
     def check(self, asked: str, real: str, shown: str) -> Place:
         mount = self._deepest(real)
         if mount is None:
             how = "a link leads" if self._tops(asked) else "it is"
             listed = ", ".join(dict.fromkeys(each.path for each in self.all))
-            raise Refusal(shown, f"{how} outside the mounts ({listed}); --mount would allow it")
+            raise _Outside(shown, f"{how} outside the mounts ({listed}); --mount would allow it")
         for name in {asked, real}:
             self._check_visible(name, shown)
         return Place(asked, real, mount)
 
     def locate_writable(self, path: str) -> Place:
         place = self.locate(path)
+        return self.check_writable(place.path, place.real, path)
+
+    def locate_entry(self, path: str) -> Place:
+        """To be renamed, replaced or removed. A link is itself, and not what it leads to."""
+        asked = self.absolute(path).rstrip("/")
+        folder, name = os.path.split(asked)
+        real = os.path.normpath(os.path.join(os.path.realpath(folder), name))
+        with suppress(_Outside):
+            self.locate(path)  # a link to a hidden file is hidden
+        place = self.check_writable(os.path.normpath(asked), real, path)
+        if any(
+            is_within(fold(top), fold(real)) for each in self.all for top in (each.path, each.real)
+        ):
+            raise PathRefusal(path, "it is a mount, or holds one")
+        return place
+
+    def check_writable(self, asked: str, real: str, path: str) -> Place:
+        place = self.check(asked, real, path)
         for mount in (place.mount, self._deepest(place.real, fold)):
             if mount and not mount.writable:
                 flag = f"--mount {mount.path}:rw"
-                raise Refusal(path, f"the mount is read-only; {flag} would allow writing")
+                raise PathRefusal(path, f"the mount is read-only; {flag} would allow writing")
         if reason := self._rules.why_protected(place.path) or self._rules.why_protected(place.real):
-            raise Refusal(path, reason)
+            raise PathRefusal(path, reason)
+        self.footprint.touched.add(place.mount)
+        self.footprint.written.add(place.mount)
         return place
 
     def leading_to_mounts(self, folder: str) -> set[str]:

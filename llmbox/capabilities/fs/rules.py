@@ -25,6 +25,7 @@ class Rules:
     def __init__(self, hide: Sequence[str], reveal: Sequence[str]) -> None:
         self._hide = _Patterns(hide)
         self._reveal = _Patterns([*reveal, *_SHOWN_BY_DEFAULT])
+        self._reveals = bool(reveal)
         self._secret = _Patterns(HIDDEN_BY_DEFAULT)
         self._private = _resolved([*_process_folders(), settings_folder(), data_folder()])
         self._own_code = _resolved(_code_folders())
@@ -40,6 +41,9 @@ class Rules:
         """Names from `top` upwards do not count: mounting a hidden name reveals it."""
         secret = filter(self._secret.match, _steps(fold(path), top))
         return not all(map(self._reveal.match, secret)) and not self._reveal.match(fold(path))
+
+    def is_revealed(self, path: str) -> bool:
+        return self._reveals and any(map(self._secret.match, _steps(fold(path), "/")))
 
     def why_protected(self, path: str) -> str | None:
         folded = fold(path)

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import replace
 from itertools import count
@@ -25,7 +26,10 @@ DRIP_SECONDS, DRIP_BYTES = 10, 10_000  # the slowest that a body may come
 
 
 class Client:
-    def __init__(self, scope: Scope, vault: Vault) -> None:
+    def __init__(
+        self, scope: Scope, vault: Vault, on_sent: Callable[[Request, int | None], None]
+    ) -> None:
+        self._on_sent = on_sent
         self._scope = scope
         self._vault = vault
         self._connections = Connections()
@@ -38,16 +42,26 @@ class Client:
         return await self._scope.addresses(request.target, proxied, from_public)
 
     async def fetch(
-        self, request: Request, addresses: list[Address], follow: bool, deadline: float
+        self,
+        request: Request,
+        addresses: list[Address],
+        follow: bool,
+        deadline: float,
+        admit: Callable[[Request], Awaitable[bool]],
     ) -> Response:
-        """`addresses` are what `check` gave for this request."""
+        """`addresses` are what `check` gave for this request. `admit` is asked again if a
+        redirect would take the request to another origin.
+        """
         async with self._turns:
             for hop in range(MAX_REDIRECTS + 1):
                 response = await self._persist(request, addresses, deadline)
                 if not (follow and response.location):
                     return replace(response, redirected=hop > 0)
+                origin = request.target.origin
                 request = request.redirected(response.status, response.location)
                 addresses = await self.check(request, all(map(is_public, addresses)))
+                if request.target.origin != origin:
+                    await admit(request)
         message = f"More than {MAX_REDIRECTS} redirects, the last to {request.target.url}"
         raise CallError("ERR_TOO_MANY_REDIRECTS", message)
 
@@ -59,7 +73,15 @@ class Client:
     ) -> Response:
         """If the wait would outlast the script, the script gets the refusal instead."""
         for attempt in count():
-            response = await self._send(request, addresses)
+            headers, status = (
+                self._vault.fill(request.target, addresses, request.all_headers()),
+                None,
+            )
+            try:
+                response = await self._send(request, addresses, headers)
+                status = response.status
+            finally:
+                self._on_sent(request, status)
             wait = response.retry_after
             if wait is None and attempt < len(UNTOLD_WAITS):
                 wait = UNTOLD_WAITS[attempt]
@@ -69,9 +91,10 @@ class Client:
             await asyncio.sleep(wait)
         return response
 
-    async def _send(self, request: Request, addresses: list[Address]) -> Response:
+    async def _send(
+        self, request: Request, addresses: list[Address], filled: dict[str, str]
+    ) -> Response:
         target, scrub = request.target, self._vault.scrub
-        filled = self._vault.fill(target, addresses, request.all_headers())
         late = f"no response came within {HEADERS_SECONDS} s"
         try:
             async with asyncio.timeout(HEADERS_SECONDS):

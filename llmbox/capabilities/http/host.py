@@ -1,9 +1,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import httpx2
 import webencodings
 
-from llmbox.capabilities.gate import Effect, Gate
+from llmbox.capabilities.gate import Gate, not_done
 from llmbox.capabilities.http.client import Client
 from llmbox.capabilities.http.hosts import PUBLIC, HostRule
 from llmbox.capabilities.http.messages import Request, Response
@@ -12,6 +13,9 @@ from llmbox.capabilities.http.vault import Vault
 from llmbox.capabilities.secrets import Secret
 from llmbox.capabilities.text import Decoder
 from llmbox.sandbox.capability import Call, Method, Result
+
+_SHOWN = 1 << 16  # of a body, for approval
+_DRY_RUN = Response("", 200, "Dry run", httpx2.Headers(), None, b'{"dryRun": true}')
 
 
 class Http:
@@ -23,7 +27,8 @@ class Http:
         vault = Vault(secrets)
         self._hosts = None if hosts is None else [*hosts, *(each.host for each in secrets)]
         rules = [HostRule.parse(each, "--allow-host") for each in self._hosts or ()]
-        self._client = Client(Scope(None if hosts is None else rules), vault)
+        self._client = Client(Scope(None if hosts is None else rules), vault, self._sent)
+        self.used: set[str] = set()
         self._gate = gate
         self.methods: dict[str, Method] = {"http.text": self._text, "http.bytes": self._bytes}
 
@@ -33,30 +38,52 @@ class Http:
         text = (self.folder / "api.d.ts").read_text("utf-8")
         return text.replace("$hosts", hosts.replace(PUBLIC, "any public host"))
 
+    def forget_use(self) -> None:
+        self.used = set()
+
     async def aclose(self) -> None:
         await self._client.aclose()
 
     async def _bytes(self, call: Call) -> Result:
-        response = await self._request(call)
-        return Result(_describe(response), response.body)
+        response, warnings = await self._request(call)
+        return Result(_describe(response), response.body, warnings)
 
     async def _text(self, call: Call) -> Result:
-        response = await self._request(call)
+        response, warnings = await self._request(call)
         decoder = Decoder(_charset(response))
         text = decoder.decode(response.body, final=True)
         warning = f"{response.url} is not all text. For its bytes, use fetch and arrayBuffer()."
-        return Result(_describe(response), text, [warning] if decoder.lossy else [])
+        return Result(_describe(response), text, [warning] if decoder.lossy else warnings)
 
-    async def _request(self, call: Call) -> Response:
+    async def _request(self, call: Call) -> tuple[Response, Sequence[str]]:
+        """The response, and any warnings."""
         given = call.argument("headers", dict)
         headers = {name.lower(): str(value).strip(" \t") for name, value in given.items()}
         target = Target.parse(call.argument("url", str))
         request = Request(call.argument("method", str).upper(), target, headers, call.body)
         addresses = await self._client.check(request)
-        if not request.only_reads:
-            self._gate.record(Effect(request.method, target.url))
+
+        async def admit(request: Request) -> bool:
+            def body() -> str:
+                return request.body[:_SHOWN].decode(errors="replace") + "…" * (
+                    len(request.body) > _SHOWN
+                )
+
+            return request.only_reads or await self._gate.admits(
+                call, request.method, request.target.url, body
+            )
+
+        if not await admit(request):
+            self.used.add(target.authority)
+            return _DRY_RUN, not_done(request.method, target.url).warnings
         follow = call.optional("follow", bool) is not False
-        return await self._client.fetch(request, addresses, follow, call.clock.deadline)
+        return await self._client.fetch(request, addresses, follow, call.clock.deadline, admit), ()
+
+    def _sent(self, request: Request, status: int | None) -> None:
+        self.used.add(request.target.authority)
+        self._gate.ledger.requested(request.method, request.target.url, status)
+        if not request.only_reads:
+            self._gate.happened(request.method, request.target.url)
 
 
 def _charset(response: Response) -> str | None:

@@ -16,7 +16,7 @@ from llmbox.capabilities.http.addresses import (
     parse_address,
 )
 from llmbox.capabilities.http.hosts import HostRule
-from llmbox.sandbox.capability import CallError
+from llmbox.sandbox.capability import CallError, Refusal
 from llmbox.threads import in_thread
 
 Resolver = Callable[[str], Awaitable[list[Address]]]
@@ -25,9 +25,9 @@ _NEVER = "no flag allows link-local or cloud metadata addresses"
 _LOCAL = re.compile(r"(^[^.]*|\.(localhost|local|internal|lan|home\.arpa))\.?$")
 
 
-class Refusal(CallError):
+class HostRefusal(Refusal):
     def __init__(self, target: str, reason: str) -> None:
-        super().__init__("EACCES", f"EACCES: the request to {target} was refused: {reason}")
+        super().__init__(target, reason, f"the request to {target}")
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Target:
             raise CallError("ERR_INVALID_URL", message) from None
         scheme = parsed.protocol.rstrip(":")
         if scheme not in _DEFAULT_PORTS:
-            raise Refusal(url[:200], "only http and https URLs can be requested")
+            raise HostRefusal(url[:200], "only http and https URLs can be requested")
         port = int(parsed.port or _DEFAULT_PORTS[scheme])
         path = parsed.pathname + parsed.search
         return cls(scheme, parsed.hostname, port, path, parsed.username, parsed.password)
@@ -86,19 +86,21 @@ class Scope:
     async def addresses(self, target: Target, proxied: bool, from_public: bool) -> list[Address]:
         """Through a proxy a name is not resolved here, and the list is empty."""
         where, port = target.authority, target.port
-        unlisted = Refusal(where, f"it is not an allowed host; --allow-host {where} would allow it")
+        unlisted = HostRefusal(
+            where, f"it is not an allowed host; --allow-host {where} would allow it"
+        )
         named = self._rules is None or any(rule.names(target.host, port) for rule in self._rules)
         literal = parse_address(target.host)
         if target.host.rstrip(".") in METADATA_NAMES or (literal and is_forbidden(literal)):
-            raise Refusal(where, _NEVER)
+            raise HostRefusal(where, _NEVER)
         if not named and not any(rule.is_public_for(port) for rule in self._rules or ()):
             raise unlisted  # before resolving: even a look-up carries the name to its owner
         addresses = [literal] if literal else [] if proxied else await self._resolver(target.host)
         if any(map(is_forbidden, addresses)):
-            raise Refusal(where, _NEVER)
+            raise HostRefusal(where, _NEVER)
         public = all(map(is_public, addresses)) if addresses else not _LOCAL.search(target.host)
         if not public and from_public:
-            raise Refusal(where, "a public server may not redirect to a private address")
+            raise HostRefusal(where, "a public server may not redirect to a private address")
         if not public and not named:
             raise unlisted
         return addresses

@@ -9,7 +9,7 @@ from urllib.parse import quote, quote_plus
 
 from llmbox.capabilities.http.addresses import Address, is_public
 from llmbox.capabilities.http.hosts import HostRule
-from llmbox.capabilities.http.scope import Refusal, Target
+from llmbox.capabilities.http.scope import HostRefusal, Target
 from llmbox.capabilities.secrets import Secret
 
 
@@ -35,10 +35,10 @@ class Vault:
                 hosts = ", ".join(each.host for each, _ in self._secrets if each.variable == name)
                 flag = f"--secret {name}@{target.authority}"
                 reason = f"{name} is a secret for {hosts} only; {flag} would allow it"
-                raise Refusal(target.authority, reason)
+                raise HostRefusal(target.authority, reason)
             if elsewhere:
                 reason = f"the secret {name} works only in a header, not in a URL or a body"
-                raise Refusal(target.authority, reason)
+                raise HostRefusal(target.authority, reason)
 
     def fill(
         self, target: Target, addresses: list[Address], headers: dict[str, str]
@@ -76,7 +76,7 @@ class Vault:
             if exposed and not any(rule.port for rule in self._rules(secret.variable, target)):
                 flag = f"--secret {secret.variable}@{target.host}:{target.port}"
                 reason = f"the secret would travel unencrypted. Use https; or {flag} would allow it"
-                raise Refusal(target.authority, reason)
+                raise HostRefusal(target.authority, reason)
             text = text.replace(secret.placeholder, secret.value.encode().decode("latin-1"))
         return text
 

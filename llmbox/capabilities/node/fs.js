@@ -19,11 +19,17 @@ function readFile(path, options) {
   return encoding ? toBuffer(bytes).toString(encoding) : toBuffer(bytes);
 }
 
+const appendFile = (path, data, options) => own.append(path, toBuffer(data, encodingOf(options)));
+
 function writeFile(path, data, options) {
-  if ((options?.flag ?? "w") !== "w") {
-    throw failure("ERR_UNSUPPORTED", `The flag ${options.flag} is not available here. Use fs.write.`);
-  }
-  own.write(path, toBuffer(data, encodingOf(options)));
+  const flag = options?.flag ?? "w";
+  if (flag === "a") return appendFile(path, data, options);
+  if (flag === "wx" && own.exists(path)) throw failure("EEXIST", `EEXIST: '${path}' exists`);
+  return own.write(path, toBuffer(data, encodingOf(options)));
+}
+
+function rm(path, options) {
+  if (!options?.force || own.exists(path)) own.remove(path, options);
 }
 
 const kinds = ({ isFile, isDirectory }) => ({
@@ -66,6 +72,8 @@ function createReadStream(path, options) {
 
 const ADVICE = `Use: ${Object.keys(own).map((name) => `fs.${name}`).join(", ")}.`;
 const functions = { readFile, writeFile, readdir, stat, lstat: stat, access: (p) => void stat(p) };
+Object.assign(functions, { appendFile, mkdir: own.mkdir, rename: own.rename });
+Object.assign(functions, { rm, rmdir: rm, unlink: rm, copyFile: (a, b) => own.write(b, own.bytes(a)) });
 const promises = { ...own };
 const members = { ...own, existsSync: own.exists, globSync: own.glob, createReadStream };
 

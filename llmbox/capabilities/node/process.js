@@ -16,9 +16,18 @@ function hrtime([seconds, rest] = [0, 0]) {
   return [Number(elapsed / 1_000_000_000n), Number(elapsed % 1_000_000_000n)];
 }
 
+// Each one that is read is asked for, so that --save knows which were used.
+function variables() {
+  const own = {};
+  const get = (_, name) =>
+    name in own || typeof name !== "string" ? own[name] : (granted("env").get(name) ?? undefined);
+  const all = () => Object.assign(own, call("env.all", {}).value, { ...own });
+  return new Proxy(own, { get, has: (_, name) => get(_, name) !== undefined, ownKeys: () => Object.keys(all()) });
+}
+
 let input;
 const members = {
-  env: isGranted("env") ? call("env.all", {}).value : {},
+  env: isGranted("env") ? variables() : {},
   argv: ["llmbox", "script.js"],
   exitCode: undefined,
   stdout: output("stdout"),

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
+from llmbox.capabilities.ledger import Ledger
 from llmbox.capabilities.reading import tables
 from llmbox.capabilities.reading.content import PIECE_SIZE, Content
 from llmbox.sandbox.capability import Call, CallError, Method, Result
@@ -19,7 +20,9 @@ class StandardInput:
 
     folder = Path(__file__).parent
 
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self.used = False
         self._descriptor = descriptor
         found = os.fstat(descriptor)
         self._is_file = stat.S_ISREG(found.st_mode)
@@ -39,6 +42,9 @@ class StandardInput:
     def description(self) -> str:
         return (self.folder / "api.d.ts").read_text("utf-8")
 
+    def forget_use(self) -> None:
+        self.used = False
+
     async def aclose(self) -> None:
         if "_copy" in vars(self):
             self._copy.close()
@@ -57,12 +63,14 @@ class StandardInput:
         return iterate_in_thread(tables.rows(self._content(), tables.TableOptions.of(call)))
 
     def _content(self) -> Content:
+        self.used = True
         return Content("stdin", self._pieces(), self._size)
 
     def _pieces(self) -> Iterator[bytes]:
         offset = 0
         while piece := self._piece_at(offset):
             offset += len(piece)
+            self._ledger.read("<stdin>", len(piece))
             yield piece
 
     def _piece_at(self, offset: int) -> bytes:

@@ -103,11 +103,11 @@ def test_a_write_keeps_the_mode_and_a_reader_keeps_the_old_contents():
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_litter(monkeypatch):
-    def full(_):
+    def full(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     tree({"a.txt": "old"})
-    monkeypatch.setattr(os, "fsync", full)
+    monkeypatch.setattr(os, "fchmod", full)
     assert outcomes("fs.write('a.txt', 'new')", **HERE) == ["ENOSPC"]
     assert {each.name: each.read_text() for each in Path().iterdir()} == {"a.txt": "old"}
 

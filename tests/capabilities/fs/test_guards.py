@@ -108,7 +108,8 @@ def test_a_link_swapped_in_after_the_check_leads_nowhere(world, monkeypatch, cal
     from llmbox.capabilities.fs.mounts import Mounts
 
     tree({"box/sub/secret.txt": "inside"})
-    check = Mounts.check
+    last_check = "check_writable" if "write" in call else "check"
+    check = getattr(Mounts, last_check)
 
     def check_then_swap(*arguments):
         place = check(*arguments)
@@ -116,7 +117,7 @@ def test_a_link_swapped_in_after_the_check_leads_nowhere(world, monkeypatch, cal
         Path("box", swapped).symlink_to(world / swapped.replace("sub", "box-2"))
         return place
 
-    monkeypatch.setattr(Mounts, "check", check_then_swap)
+    monkeypatch.setattr(Mounts, last_check, check_then_swap)
     assert outcomes(call, mounts=["box:rw"])[0] in ("ELOOP", "ENOTDIR")
     assert Path("box-2/secret.txt").read_text() == "SECRET"
 

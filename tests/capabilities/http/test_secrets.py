@@ -8,7 +8,7 @@ from driving import block, failure, outcomes, tree, value
 from web import Page, redirect
 
 import llmbox
-from llmbox.capabilities.http.scope import Refusal, Target
+from llmbox.capabilities.http.scope import HostRefusal, Target
 from llmbox.capabilities.http.vault import Vault
 from llmbox.capabilities.secrets import Secret
 from llmbox.sandbox.process import WorkerProcess
@@ -101,7 +101,7 @@ def test_a_secret_crosses_the_internet_unencrypted_only_if_its_port_was_named():
         return Vault([secret]).fill(Target.parse(url), public, {"k": secret.placeholder})["k"]
 
     assert fill("x.test", "https://x.test") == fill("x.test:80", "http://x.test") == REAL
-    with pytest.raises(Refusal, match="unencrypted"):
+    with pytest.raises(HostRefusal, match="unencrypted"):
         fill("x.test", "http://x.test")
 
 

@@ -1,0 +1,182 @@
+"""The functions that change files. Each checks, passes the gate, and only then acts."""
+
+import asyncio
+import errno
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+
+from llmbox.capabilities.fs import disk, editing
+from llmbox.capabilities.fs.changes import Changes, state_at
+from llmbox.capabilities.fs.mounts import Mounts, PathRefusal, Place
+from llmbox.capabilities.gate import Gate, not_done
+from llmbox.capabilities.reading import compression
+from llmbox.sandbox.capability import Call, CallError, Method, Result
+
+MAX_EDITED_MB = 256
+MAX_TREE = 100_000  # entries in a folder that is renamed or removed
+
+
+class Writing:
+    def __init__(self, mounts: Mounts, gate: Gate, changes: Changes) -> None:
+        self._mounts = mounts
+        self._gate = gate
+        self._changes = changes
+        self.methods: dict[str, Method] = {
+            "fs.write": partial(_on_path, self._write),
+            "fs.append": partial(_on_path, self._append),
+            "fs.edit": partial(_on_path, self._edit),
+            "fs.mkdir": partial(_on_path, self._mkdir),
+            "fs.rename": partial(_on_path, self._rename),
+            "fs.remove": partial(_on_path, self._remove),
+        }
+
+    async def _write(self, call: Call, path: str) -> Result:
+        place = self._writable_file(path)
+
+        def detail() -> str:
+            return editing.diff(place.path, _head(place, editing.MAX_DIFFED + 1), call.body)
+
+        act = partial(self._changes.write, place, call.body)
+        return await self._carry_out(call, place, detail, act, len(call.body))
+
+    async def _append(self, call: Call, path: str) -> Result:
+        place, data = self._writable_file(path), call.body
+        if call.argument("isText", bool):
+            head = _head(place, compression.SIGNATURE_SIZE) or b""
+            if compression.format_of(head):
+                raise CallError(
+                    "EINVAL", f"'{path}' is compressed, and adding text would damage it"
+                )
+            data = editing.encoded_like(head, data.decode(), call.optional("encoding", str))
+
+        def detail() -> str:
+            old, shown = _head(place, editing.MAX_DIFFED + 1), call.body
+            if old is None or len(old) + len(data) <= editing.MAX_DIFFED:
+                return editing.diff(place.path, old, (old or b"") + data)
+            return editing.diff(f"{place.path} (at its end)", b"", shown)
+
+        act = partial(self._changes.append, place, data)
+        return await self._carry_out(call, place, detail, act, len(data))
+
+    async def _edit(self, call: Call, path: str) -> Result:
+        place = self._writable_file(path)
+        if disk.status(place).st_size > MAX_EDITED_MB << 20:
+            raise CallError(
+                "EFBIG", f"EFBIG: '{path}' is over the {MAX_EDITED_MB} MB that fs.edit takes"
+            )
+        state, before = state_at(place), _head(place, -1) or b""
+        old, new = call.argument("oldText", str), call.argument("newText", str)
+        after = editing.edited(path, before, old, new, call.optional("encoding", str))
+
+        def detail() -> str:
+            if max(len(before), len(after)) <= editing.MAX_DIFFED:
+                return editing.diff(place.path, before, after)
+            return editing.diff(f"{place.path} (the match)", old.encode(), new.encode())
+
+        def act() -> None:
+            if state_at(place) != state:
+                raise CallError("EBUSY", f"EBUSY: '{path}' changed in the meantime. Read it again")
+            self._changes.write(place, after)
+
+        return await self._carry_out(call, place, detail, act, len(after))
+
+    async def _mkdir(self, call: Call, path: str) -> Result:
+        place = self._mounts.locate_writable(path)
+        if kind := state_at(place).get("kind"):
+            if kind == "folder":
+                return Result()
+            raise disk.system_error(errno.EEXIST)
+        return await self._carry_out(call, place, str, lambda: self._changes.make_folder(place))
+
+    async def _remove(self, call: Call, path: str) -> Result:
+        tree = await self._tree(self._mounts.locate_entry(path))
+        if len(tree) > 1 and not call.optional("recursive", bool):
+            message = (
+                f"ENOTEMPTY: '{path}' is not empty. To remove it all, pass {{recursive: true}}"
+            )
+            raise CallError("ENOTEMPTY", message, path=path)
+
+        def act() -> None:
+            for place in reversed(tree):
+                self._changes.remove(place)
+
+        return await self._carry_out(
+            call, tree[0], lambda: "\n".join(e.path for e in tree[1:]), act
+        )
+
+    async def _rename(self, call: Call, path: str) -> Result:
+        source = self._mounts.locate_entry(path)
+        target = self._mounts.locate_entry(call.argument("to", str))
+        for place in (await self._tree(source))[1:]:  # nor may anything land on a guarded name
+            below = place.real[len(source.real) :]
+            self._mounts.check_writable(
+                target.path + below, target.real + below, target.path + below
+            )
+        kinds = [state_at(each).get("kind") for each in (source, target)]
+        if source.real == target.real:
+            return Result()
+        if kinds[1] and "folder" in kinds:
+            raise CallError("EEXIST", f"EEXIST: '{target.path}' exists. Give the full new path")
+
+        def act() -> None:
+            self._changes.rename(source, target)
+            self._gate.ledger.wrote("rename", target.path, 0)
+
+        detail = "It replaces the file that is there." if kinds[1] else ""
+        shown = f"{source.path} to {target.path}"
+        return await self._carry_out(call, source, lambda: detail, act, target=shown)
+
+    async def _carry_out(
+        self,
+        call: Call,
+        place: Place,
+        detail: Callable[[], str],
+        act: Callable[[], None],
+        size: int = 0,
+        target: str | None = None,
+    ) -> Result:
+        action = call.method.removeprefix("fs.")
+        through_link = place.real != place.mount.real + place.path[len(place.mount.path) :]
+        target = target or (place.real if through_link else place.path)
+        if not await self._gate.admits(call, action, target, detail):
+            return not_done(action, target)
+        act()
+        self._gate.happened(action, target)
+        self._gate.ledger.wrote(action, place.path, size)
+        return Result()
+
+    def _writable_file(self, path: str) -> Place:
+        place = self._mounts.locate_writable(path)
+        disk.require_writable(place)
+        return place
+
+    async def _tree(self, top: Place) -> list[Place]:
+        """The place and all that is in it, parents first. Each must be visible and writable."""
+        disk.require_exists(top)
+        tree = [top]
+        for place in tree:
+            await asyncio.sleep(0)
+            kind = state_at(place).get("kind")
+            if kind == "special" or len(tree) > MAX_TREE:
+                reason = f"it is or holds a pipe, socket or device, or over {MAX_TREE:,} entries"
+                raise PathRefusal(top.path, reason)
+            for entry in disk.scan(place) if kind == "folder" else ():
+                path, real = f"{place.path}/{entry.name}", f"{place.real}/{entry.name}"
+                self._mounts.check_writable(path, real, f"{top.path} (for something in it)")
+                tree.append(replace(place, path=path, real=real))
+        return tree
+
+
+async def _on_path(change: Callable[[Call, str], Awaitable[Result]], call: Call) -> Result:
+    path = call.argument("path", str)
+    with disk.node_errors(path):
+        return await change(call, path)
+
+
+def _head(place: Place, size: int) -> bytes | None:
+    try:
+        with disk.open_file(place) as file:
+            return file.read(size)
+    except FileNotFoundError:
+        return None

@@ -1,0 +1,80 @@
+"""Shows the person an effect, and asks about it."""
+
+import asyncio
+import os
+import sys
+import termios
+import tty
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+from llmbox.cli.streams import inert
+from llmbox.errors import UsageError
+from llmbox.records import Effect
+
+_COLOURS = {"+": "32", "-": "31", "@": "36"}
+_ESCAPE, _CTRL_D = b"\x1b", b"\x04"
+
+
+class Approver:
+    def __init__(self, will_ask: bool) -> None:
+        self.make_way: Callable[[], AbstractContextManager[None]] = nullcontext
+        self._terminal = _open_terminal() if will_ask else -1
+
+    def show_skipped(self, effect: Effect) -> None:
+        with self.make_way():
+            sys.stderr.write(_describe("Dry run: would", effect, sys.stderr.isatty()))
+            sys.stderr.flush()
+
+    async def approves(self, effect: Effect) -> bool:
+        with self.make_way():
+            self._say(_describe("The script wants to", effect, True))
+            approved = await self._key()
+            self._say("yes\n" if approved else "no\n")
+        return approved
+
+    async def _key(self) -> bool:
+        loop, terminal = asyncio.get_running_loop(), self._terminal
+        answer: asyncio.Future[bool] = loop.create_future()
+
+        def on_key() -> None:
+            typed = os.read(terminal, 1024) or _ESCAPE  # a closed terminal says no
+            key = typed.lower().rstrip(b"\r\n")
+            if key in (b"y", b"n", _ESCAPE, _CTRL_D) and not answer.done():
+                answer.set_result(key == b"y")
+
+        settings = termios.tcgetattr(terminal)
+        tty.setcbreak(terminal, termios.TCSAFLUSH)  # keys typed beforehand do not count
+        loop.add_reader(terminal, on_key)
+        try:
+            self._say("Allow it? [y/n] ")
+            return await answer
+        finally:
+            loop.remove_reader(terminal)
+            termios.tcsetattr(terminal, termios.TCSAFLUSH, settings)
+
+    def _say(self, text: str) -> None:
+        with open(self._terminal, "w", encoding="utf-8", errors="replace", closefd=False) as screen:
+            screen.write(text)
+
+
+def _open_terminal() -> int:
+    """Standard input may be data, and standard error a file."""
+    try:
+        return os.open(os.ttyname(0) if os.isatty(0) else "/dev/tty", os.O_RDWR | os.O_NOCTTY)
+    except OSError:
+        raise UsageError(
+            "--confirm needs a terminal to ask on. Without one, try --dry-run."
+        ) from None
+
+
+def _describe(opening: str, effect: Effect, on_terminal: bool) -> str:
+    def paint(text: str, style: str | None) -> str:
+        plain = not (style and on_terminal) or os.environ.get("NO_COLOR")
+        return text if plain else f"\x1b[{style}m{text}\x1b[0m"
+
+    target = inert(effect.target).replace("\n", "\\n")
+    lines = inert(effect.detail).split("\n") if effect.detail else []
+    is_diff = effect.detail.startswith("--- ")
+    shown = [paint(line, _COLOURS.get(line[:1])) if is_diff else f"  {line}" for line in lines]
+    return "\n".join([paint(f"{opening} {effect.action} {target}", "1"), *shown]) + "\n"

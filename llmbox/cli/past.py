@@ -1,0 +1,113 @@
+"""The commands that look back: history, usage and undo."""
+
+import shutil
+import sys
+import time
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from llmbox.cli.ending import count, dollars, print_json, receipt_line, size
+from llmbox.cli.flags import AsJson
+from llmbox.cli.streams import write
+from llmbox.errors import UsageError
+from llmbox.history import store
+from llmbox.history.run import Run
+
+RunId = Annotated[str | None, typer.Argument(metavar="ID", hidden=True)]
+
+
+def history(
+    run: RunId = None,
+    limit: Annotated[
+        int, typer.Option("--limit", "-n", min=1, metavar="N", help="How many to list.")
+    ] = 20,
+    delete: Annotated[bool, typer.Option("--delete", help="Delete the run with that ID.")] = False,
+    delete_all: Annotated[bool, typer.Option("--delete-all", help="Delete every run.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List past runs, or show one. The start of an ID is enough."""
+    if (delete and not run) or (delete_all and run):
+        raise UsageError("Give an ID with --delete, or --delete-all alone.")
+    if delete or delete_all:
+        _say(f"Deleted {count(store.delete(run), 'run')}.")
+    elif run:
+        found = store.load(run)
+        asked = {"prompt": found.prompt, "provider": found.provider, "model": found.model}
+        print_json(found.report() | asked) if as_json else _say(_describe(found))
+    elif as_json:
+        print_json([vars(each) for each in store.recent(limit)])
+    else:
+        width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+        lines = (summary_line(each)[:width] for each in store.recent(limit))
+        _say("\n".join(lines) or "No runs yet.")
+
+
+def usage() -> None:
+    """Total the tokens and cost: today, 7 days and all time."""
+    _say(usage_table())
+
+
+def undo(run: RunId = None) -> None:
+    """Take back a run's changes to files. By default, the last run that wrote."""
+    report, complete = undo_report(run)
+    _say(report)
+    raise typer.Exit(0 if complete else 1)
+
+
+def summary_line(run: store.Summary) -> str:
+    return f"{run.id}  {_when(run.started)}  {run.outcome:<13}  {run.title}"
+
+
+def usage_table() -> str:
+    midnight = datetime.now().replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+    lines = [f"{'':<9}{'Runs':>6}{'Tokens in':>14}{'Tokens out':>12}{'Cost':>10}"]
+    for title, since in (("Today", midnight), ("7 days", time.time() - 7 * 86400), ("All time", 0)):
+        spent = store.spending(since)
+        note = (
+            f"  + {count(spent.unpriced_runs, 'run')} with no price" if spent.unpriced_runs else ""
+        )
+        tokens = f"{spent.input_tokens:>14,}{spent.output_tokens:>12,}"
+        lines.append(f"{title:<9}{spent.runs:>6,}{tokens}{dollars(spent.cost_usd):>10}{note}")
+    return "\n".join(lines)
+
+
+def undo_report(run: str | None) -> tuple[str, bool]:
+    """What was done, and whether that was everything."""
+    from llmbox.capabilities.fs import undo
+
+    outcome = undo.undo(run)
+    lines = [f"  {path}: {what}" for path, what in outcome.undone.items()]
+    lines += [f"  {path}: left alone, as {why}" for path, why in outcome.left.items()]
+    title = f"Undid run {outcome.run}{' in part' if outcome.left else ''}:"
+    return "\n".join([title, *(lines or ["  Every file was already as before."])]), not outcome.left
+
+
+def _describe(run: Run) -> str:
+    model = f", {run.provider} {run.model}" if run.model else ""
+    parts = [f"{_when(run.started)}, in {run.folder}{model}"]
+    parts += [f"--- question\n{run.prompt}"] if run.prompt else []
+    for number, each in enumerate(run.rounds, 1):
+        parts.append(f"--- script {number}\n{each.script}\n--- output\n{each.output}".rstrip("\n"))
+        parts += [f"--- error\n{each.error}"] if each.error else []
+    parts += [f"--- answer\n{run.answer}"] if run.prompt and run.answer else []
+    parts += [f"--- failed\n{run.error}"] if run.prompt and run.error else []
+    receipt = run.receipt
+    parts += ["--- receipt", receipt_line(run)]
+    parts += [f"read {each.path} ({size(each.bytes)})" for each in receipt.read]
+    parts += [f"{each.action} {each.path} ({size(each.bytes)})" for each in receipt.written]
+    parts += [
+        f"{each.method} {each.url} ({each.status or 'no response'})" for each in receipt.requests
+    ]
+    parts += [f"refused {each.action} {each.target}: {each.reason}" for each in receipt.denied]
+    parts += [f"not done: {each.action} {each.target}" for each in receipt.skipped]
+    return "\n".join(parts)
+
+
+def _when(moment: float) -> str:
+    return datetime.fromtimestamp(moment).strftime("%Y-%m-%d %H:%M")
+
+
+def _say(text: str) -> None:
+    write(sys.stdout, text + "\n")

@@ -1,0 +1,142 @@
+"""Each call opens the store, does one transaction and closes it, so many runs can share it."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
+
+from llmbox.errors import UsageError
+from llmbox.history.migrations import MIGRATIONS
+from llmbox.history.run import Run
+from llmbox.home import data_folder, make_private_folder
+
+_PATIENCE_SECONDS = 15
+
+
+class StoreError(UsageError):
+    pass
+
+
+@dataclass(frozen=True)
+class Summary:
+    id: str
+    started: float
+    title: str
+    outcome: str
+
+
+@dataclass(frozen=True)
+class Spending:
+    runs: int
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float
+    unpriced_runs: int
+
+
+def save(run: Run, conversation: bool) -> None:
+    """Without `conversation`, only the counts of tokens are kept."""
+    used = run.usage
+    spent = used.input_tokens or used.output_tokens
+    if not (conversation or spent):
+        return
+    with _transaction() as store:
+        if spent:
+            counts = (run.id, run.started, used.input_tokens, used.output_tokens, used.cost_usd)
+            store.execute("REPLACE INTO usage VALUES (?, ?, ?, ?, ?)", counts)
+        if conversation:
+            found = (run.id, run.started, os.fsencode(run.folder), bool(run.messages))
+            listed = (_title(run), _outcome(run), json.dumps(asdict(run)))
+            store.execute("REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", found + listed)
+
+
+def load(start_of_id: str) -> Run:
+    with _transaction() as store:
+        row = store.execute("SELECT run FROM runs WHERE id = ?", (_find(store, start_of_id),))
+        return Run.from_stored(json.loads(row.fetchone()[0]))
+
+
+def latest_conversation(folder: str) -> Run:
+    query = "SELECT id FROM runs WHERE folder = ? AND is_conversation ORDER BY started DESC"
+    with _transaction() as store:
+        row = store.execute(query, (os.fsencode(folder),)).fetchone()
+    if row is None:
+        raise UsageError(
+            "There is no conversation in this folder to continue. See `llmbox history`."
+        )
+    return load(row[0])
+
+
+def recent(limit: int, conversations_only: bool = False) -> list[Summary]:
+    query = """SELECT id, started, title, outcome FROM runs WHERE is_conversation >= ?
+               ORDER BY started DESC LIMIT ?"""
+    with _transaction() as store:
+        return [Summary(*row) for row in store.execute(query, (conversations_only, limit))]
+
+
+def delete(start_of_id: str | None) -> int:
+    """One run, or with None all of them. Returns how many."""
+    with _transaction() as store:
+        if start_of_id is None:
+            return store.execute("DELETE FROM runs").rowcount
+        return store.execute("DELETE FROM runs WHERE id = ?", (_find(store, start_of_id),)).rowcount
+
+
+def spending(since: float) -> Spending:
+    query = """SELECT count(*), coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0),
+               total(cost_usd), count(*) - count(cost_usd) FROM usage WHERE started >= ?"""
+    with _transaction() as store:
+        return Spending(*store.execute(query, (since,)).fetchone())
+
+
+def _find(store: sqlite3.Connection, start_of_id: str) -> str:
+    rows = store.execute("SELECT id FROM runs WHERE instr(id, ?) = 1 LIMIT 2", (start_of_id,))
+    ids: list[str] = [row[0] for row in rows]
+    if len(ids) != 1 or not start_of_id:
+        how_many = "More than one" if ids else "No"
+        raise UsageError(f"{how_many} run has the id {start_of_id!r}. See `llmbox history`.")
+    return ids[0]
+
+
+def _title(run: Run) -> str:
+    text = run.prompt or f"run: {run.rounds[0].script if run.rounds else ''}"
+    return " ".join(text[:400].split()).encode(errors="replace").decode()
+
+
+def _outcome(run: Run) -> str:
+    outcome = "failed" if run.error is not None else "unfinished" if run.answer is None else "done"
+    return f"{outcome}, wrote" if run.receipt.written else outcome
+
+
+@contextmanager
+def _transaction() -> Iterator[sqlite3.Connection]:
+    path = data_folder() / "history.sqlite"
+    try:
+        make_private_folder(path.parent)
+        if not path.exists():
+            path.touch(0o600)
+        with closing(sqlite3.connect(path, _PATIENCE_SECONDS, isolation_level=None)) as store:
+            store.execute("PRAGMA secure_delete = ON")
+            with store:
+                store.execute("BEGIN IMMEDIATE")
+                _migrate(store)
+                yield store
+    except (OSError, sqlite3.Error, ValueError, KeyError, TypeError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise StoreError(
+            f"The history in {path} cannot be used: {reason}. It was left as it is; move it away,"
+            " or set LLMBOX_HOME, to start another."
+        ) from error
+
+
+def _migrate(store: sqlite3.Connection) -> None:
+    [version] = store.execute("PRAGMA user_version").fetchone()
+    if version > len(MIGRATIONS):
+        raise ValueError("it is from a newer version of llmbox, so upgrade")
+    if version < 1 and store.execute("SELECT 1 FROM sqlite_master").fetchone():
+        raise ValueError("it is some other program's database")
+    for number, statements in enumerate(MIGRATIONS[version:], version + 1):
+        for statement in (*statements, f"PRAGMA user_version = {number}"):
+            store.execute(statement)

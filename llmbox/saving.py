@@ -1,0 +1,57 @@
+"""--save: a script that repeats a run's job, under a comment that says how to run it."""
+
+import os
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from llmbox.errors import UsageError
+
+_MARK = "// Saved by llmbox. This comment grants nothing; the flags that you run it with do."
+
+
+@dataclass(frozen=True)
+class Job:
+    question: str
+    script: str
+    flags: list[str]
+    folder: str | None  # where it must be run from, if that matters
+    reads_stdin: bool
+
+
+def check_destination(file: str | os.PathLike[str]) -> Path:
+    path = Path(file).expanduser().resolve()
+    if not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
+        raise UsageError(f"Cannot save to {file}: its folder is missing or cannot be written to.")
+    if path.exists() and not _is_ours(path):
+        raise UsageError(f"{file} exists, and llmbox did not save it. Choose another name.")
+    return path
+
+
+def save(job: Job, file: str | os.PathLike[str]) -> Path:
+    path = check_destination(file)
+    command = shlex.join(["llmbox", "run", str(path), *job.flags])
+    if job.folder:
+        command = f"cd {shlex.quote(job.folder)} && {command}"
+    notes = [f"Question: {job.question}", *["It reads standard input."] * job.reads_stdin, command]
+    lines = (line for note in notes for line in re.split("\r\n|[\r\n\u2028\u2029]", note))
+    comment = "".join(f"// {line}\n" for line in lines)
+    text = f"{_MARK}\n{comment}\n{re.sub(r'^#!.*', '', job.script)}\n"
+    draft = path.with_name(f".llmbox-{os.urandom(8).hex()}.tmp")
+    try:
+        draft.write_text(text, "utf-8", "replace")
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise UsageError(f"Cannot save to {file}: {error.strerror}.") from error
+    return path
+
+
+def _is_ours(path: Path) -> bool:
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_MARK)) == _MARK.encode()

@@ -1,0 +1,83 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from driving import block, cli, tree
+
+import llmbox
+
+
+def saved_command():
+    return Path("job.js").read_text().partition("\n\n")[0].rpartition("\n// ")[2]
+
+
+def as_cron_would():
+    bare = {"PATH": os.path.dirname(sys.executable), "LLMBOX_HOME": os.environ["LLMBOX_HOME"]}
+    return subprocess.check_output(saved_command(), shell=True, cwd="/", env=bare, text=True)
+
+
+def test_the_saved_script_runs_on_newer_data_with_no_key_and_only_what_it_used(llm, tmp_path):
+    tree({"my logs/app.log": "ERROR\n", "my logs/other.log": "", "data/t.csv": ""})
+    script = "fs.lines('my logs/app.log', { match: 'ERROR' }).toArray().length"
+    server = llm(block("fs.list('data')"), block(script), "One.")
+    grants = ["--mount", "my logs:rw", "--mount", "data", "--http", "--env", "HOME"]
+    done = cli("count errors", *grants, "--save", "job.js", "--provider", "gemini")
+    assert (done.stdout, "Saved" in done.stderr) == ("One.\n", True)
+    assert "whole job alone" in server.requests[0].system
+    assert "// Question: count errors\n" in Path("job.js").read_text()
+    assert saved_command().endswith(f"job.js --mount '{tmp_path}/my logs/app.log:ro'")
+    tree({"my logs/app.log": "ERROR\nERROR\n"})
+    assert as_cron_would() == "2\n"
+
+
+@pytest.mark.parametrize(
+    ("script", "flags"),
+    [
+        ("fs.lines('logs/*.log').toArray()", "--mount {root}/logs:ro"),
+        (
+            "fs.write('out/n', fs.read('logs/a.log'))",
+            "--mount {root}/logs:ro --mount {root}/out:rw",
+        ),
+        ("http.get('{url}/')", "--allow-host {host}"),
+        ("process.env.A", "--env A"),
+        ("1", ""),
+    ],
+)
+def test_the_command_has_the_narrowest_grants(llm, serve, tmp_path, monkeypatch, script, flags):
+    tree({"logs/a.log": "a", "out/n": ""})
+    monkeypatch.setenv("A", "a")
+    api = serve({"/": "hi"})
+    llm(block(script.replace("{url}", api.url)), "Done.")
+    llmbox.ask("go", mounts=["logs:rw", "out:rw"], http=True, env=["A", "HOME"], save="job.js")
+    assert saved_command().partition("job.js")[2].strip() == flags.format(
+        root=tmp_path, host=api.host
+    )
+    as_cron_would()
+
+
+def test_the_comment_grants_nothing_and_the_question_cannot_leave_it(llm):
+    tree({"a.txt": "a"})
+    llm(block("fs.read('a.txt')"), "Done.")
+    llmbox.ask("a\nconsole.log(1)\u2028console.log(2)\rconsole.log(3)", mounts=["."], save="job.js")
+    done = cli("run", "job.js")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "--mount" in done.stderr
+
+
+def test_nothing_is_saved_if_no_script_succeeded(llm):
+    llm(block("throw 1"), "I could not.")
+    done = cli("go", "--save", "job.js", "-q", "--provider", "gemini")
+    assert ("No script succeeded" in done.stderr, os.listdir()) == (True, [])
+
+
+def test_only_a_file_that_llmbox_saved_is_overwritten(llm):
+    tree({"mine.js": "// mine"})
+    server = llm(block("'first'"), "Done.", block("'second'"), "Done.")
+    with pytest.raises(llmbox.UsageError, match="did not save it"):
+        llmbox.ask("go", save="mine.js")
+    assert (server.requests, Path("mine.js").read_text()) == ([], "// mine")
+    for _ in range(2):
+        llmbox.ask("go", save="job.js")
+    assert as_cron_would() == "second\n"
