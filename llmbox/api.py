@@ -9,9 +9,18 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass, fields
 from typing import Any, TypedDict, TypeVar, Unpack
 
-from llmbox.box import Box, earlier_run
+from llmbox import images, settings
+from llmbox.box import Box, Question, earlier_run
 from llmbox.errors import ScriptError
-from llmbox.options import Conduct, Grants, Limits, LoopOptions, ModelChoice, Resumption
+from llmbox.options import (
+    Conduct,
+    Grants,
+    Limits,
+    LoopOptions,
+    ModelChoice,
+    Resumption,
+    require_list,
+)
 from llmbox.providers.model import Model
 from llmbox.providers.protocol import Usage
 from llmbox.records import Receipt, Round
@@ -41,6 +50,9 @@ class _AskKeywords(_RunKeywords, total=False):
     max_rounds: int
     max_output: int
     preview: bool
+    system: str | None
+    images: Sequence[str | os.PathLike[str]]
+    plan: bool
     schema: str | os.PathLike[str] | Mapping[str, Any] | None
     save: str | os.PathLike[str] | None
     continue_last: bool
@@ -74,16 +86,17 @@ def ask(prompt: str, **options: Unpack[_AskKeywords]) -> AskResult:
 
 async def ask_async(prompt: str, **options: Unpack[_AskKeywords]) -> AskResult:
     """`ask`, as a coroutine. Cancelling it kills any script that is running."""
+    pictures = [images.load(each) for each in require_list("images", options.pop("images", ()))]
     groups = _group(options, Grants, Limits, Conduct, ModelChoice, LoopOptions, Resumption)
     grants, limits, conduct, choice, loop, resumption = groups
-    earlier = earlier_run(resumption)
+    question = Question(prompt, pictures, earlier=earlier_run(resumption))
     async with aclosing(Model(choice)) as model, Box(grants, limits, conduct) as box:
-        async with aclosing(box.ask(prompt, model, loop, earlier)) as events:
+        async with aclosing(box.ask(question, model, loop)) as events:
             async for _ in events:
                 pass
         if loop.save:
-            _warn(None if box.job else "No script succeeded, so nothing was saved.")
-            box.save_job(loop.save)
+            outcome = box.save(loop.save)
+            _warn(None if box.can_save else outcome)
     _warn(box.history_problem)
     done = box.record
     return AskResult(done.answer or "", done.rounds, done.usage, done.receipt, done.id)
@@ -123,7 +136,7 @@ def _group(keywords: Mapping[str, Any], *groups: type[Any]) -> list[Any]:
     dealt = [{f.name: rest.pop(f.name) for f in fields(g) if f.name in rest} for g in groups]
     if unknown := [*rest, *keywords.keys() & {"confirm"}]:  # there is no terminal to ask on
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
-    return [group(**values) for group, values in zip(groups, dealt, strict=True)]
+    return [settings.options(group, values) for group, values in zip(groups, dealt, strict=True)]
 
 
 def _wait_for(work: Coroutine[Any, Any, T]) -> T:

@@ -1,29 +1,37 @@
 """Assembly: one run, from options to a stored record. The command line and the API both use it."""
 
 import os
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
-from llmbox.agent.clipping import Clipper
 from llmbox.agent.events import Answer, Event, Script
 from llmbox.capabilities.gate import Gate, Person
 from llmbox.capabilities.ledger import Ledger
+from llmbox.clipping import Clipper
 from llmbox.errors import Error, ScriptError, UsageError
 from llmbox.granted import HINTS, Granted
 from llmbox.history import store
 from llmbox.history.run import Run
+from llmbox.images import Image
 from llmbox.options import Conduct, Grants, Limits, LoopOptions, Resumption
-from llmbox.providers.protocol import Usage
+from llmbox.providers.protocol import Prompt, Usage
 from llmbox.records import Round
 from llmbox.sandbox.sandbox import Failure, Output, Sandbox
 
 if TYPE_CHECKING:
     from llmbox.agent.conversation import Conversation
-    from llmbox.agent.prompt import Wording
     from llmbox.providers.model import Model
     from llmbox.saving import Job
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    images: Sequence[Image] = ()
+    context: Sequence[str] = ()  # attached files and the like, which go before it
+    earlier: Run | None = None  # the run whose conversation it continues
 
 
 def earlier_run(resumption: Resumption) -> Run | None:
@@ -38,6 +46,8 @@ def earlier_run(resumption: Resumption) -> Run | None:
 class Box:
     """Enter it, then `ask` or `run` once. `record` is up to date at every event, and afterwards."""
 
+    INTERRUPTED = "Interrupted."
+
     def __init__(
         self,
         grants: Grants,
@@ -47,8 +57,8 @@ class Box:
         stdin: int | None = None,
     ) -> None:
         self.record = Run()
-        self.job: Job | None = None  # the last script that succeeded
         self.history_problem: str | None = None
+        self._job: Job | None = None  # the last script that succeeded
         self._limits, self._conduct = limits, conduct
         self._gate = Gate(ledger := Ledger(), conduct.mode, person)
         journal_name = f"{self.record.started:017.6f}-{self.record.id}"
@@ -66,7 +76,9 @@ class Box:
         finally:
             if error is not None:
                 known = isinstance(error, Error | OSError)
-                self._update(answer=None, error=str(error) if known else "Interrupted.")
+                self._update(answer=None, error=str(error) if known else self.INTERRUPTED)
+            if self._conversation:
+                self._conversation.break_off(self._gate.take_recent())
             if self.record.rounds or self._conversation:
                 self._store()
 
@@ -86,52 +98,75 @@ class Box:
             output = clipper.head + clipper.rest()
             self._update(rounds=(Round(script, output, failure),), answer=output)
 
-    def system_prompt(self, small: bool, options: LoopOptions) -> str:
-        return self._wording(small, options).system()
-
     async def ask(
-        self, question: str, model: "Model", options: LoopOptions, earlier: Run | None = None
+        self, question: Question, model: "Model", options: LoopOptions
     ) -> AsyncGenerator[Event, None]:
         from llmbox import saving
-        from llmbox.agent.conversation import Conversation
         from llmbox.agent.loop import Agent
 
-        if not question.strip():
+        model.require_usable()
+        if not question.text.strip():
             raise UsageError('The prompt is empty. Try: llmbox "what is in here?" --mount .')
         if options.save:
             saving.check_destination(options.save)
         self.sandbox.warm()
-        wording, mask = self._wording(model.row.small, options), self._gate.ledger.mask
-        self._conversation = conversation = Conversation(model, wording)
-        setting = (model.endpoint.provider, model.endpoint.model, conversation.system)
-        if earlier:
-            unchanged = (earlier.provider, earlier.model, earlier.system) == setting
-            conversation.resume(earlier.messages, unchanged)
-        question = mask(question)
-        self._update(prompt=question, provider=setting[0], model=setting[1], system=setting[2])
+        self._conversation = conversation = await self._converse(question, model, options)
+        self._update(
+            prompt=conversation.question,
+            provider=model.endpoint.provider,
+            model=model.endpoint.model,
+            system=conversation.system,
+            continues=question.earlier.id if question.earlier else None,
+            answer_is_json=options.schema is not None,
+        )
         agent = Agent(conversation, self.sandbox, options, self._gate.take_recent)
-        preview = await self._granted.preview(question) if options.preview else ""
-        async with aclosing(agent.ask(question, preview)) as events:
+        async with aclosing(agent.work()) as events:
             async for event in events:
-                self._follow(event, wording.schema is not None)
+                self._follow(event)
                 yield event
 
-    def save_job(self, file: str | os.PathLike[str]) -> str:
-        """Returns what to tell the person."""
+    async def first_request(
+        self, question: Question, model: "Model", options: LoopOptions
+    ) -> Prompt:
+        """What `ask` would send."""
+        return (await self._converse(question, model, options)).prompt()
+
+    @property
+    def can_save(self) -> bool:
+        return bool(self.record.answer if self._conduct.plan else self._job)
+
+    def save(self, file: str | os.PathLike[str]) -> str:
+        """The job, or in plan mode the plan. Returns what to tell the person."""
         from llmbox import saving
 
-        if self.job is None:
+        if self._conduct.plan and self.record.answer:
+            return f"Saved the plan as {saving.save_plan(self.record.answer, file)}."
+        if self._job is None:
             return "No script succeeded, so nothing was saved."
-        saved = f"Saved {saving.save(self.job, file)}; the command that runs it is at its top."
-        is_last = self.job.script == self.record.rounds[-1].script
+        saved = f"Saved {saving.save_job(self._job, file)}; the command that runs it is at its top."
+        is_last = self._job.script == self.record.rounds[-1].script
         return saved if is_last else f"{saved} The last script failed, so this is an earlier one."
 
-    def _wording(self, small: bool, options: LoopOptions) -> "Wording":
+    async def _converse(
+        self, question: Question, model: "Model", options: LoopOptions
+    ) -> "Conversation":
+        from llmbox.agent.conversation import Conversation
         from llmbox.agent.prompt import Wording
 
-        return Wording(self._granted.all, small, options, self._conduct.mode)
+        wording = Wording(self._granted.all, model.row.small, options, self._conduct.mode)
+        conversation, mask = Conversation(model, wording), self._gate.ledger.mask
+        unchanged = False
+        if earlier := question.earlier:
+            setting = (model.endpoint.provider, model.endpoint.model, conversation.system)
+            unchanged = (earlier.provider, earlier.model, earlier.system) == setting
+            conversation.resume(earlier.messages, earlier.context_tokens, unchanged)
+        text = mask(question.text)
+        preview = await self._granted.preview(text, not unchanged) if options.preview else ""
+        context = "\n\n".join(filter(None, [preview, *map(mask, question.context)]))
+        conversation.pose(text, context, question.images)
+        return conversation
 
-    def _follow(self, event: Event, has_schema: bool) -> None:
+    def _follow(self, event: Event) -> None:
         match event:
             case Usage():
                 self._update(usage=self.record.usage + event)
@@ -139,12 +174,12 @@ class Box:
                 self._granted.forget_use()
             case Round():
                 self._update(rounds=(*self.record.rounds, event))
-                self.job = self._job(event.script) if event.error is None else self.job
+                self._job = self._as_job(event.script) if event.error is None else self._job
                 self._store()
             case Answer(text):
-                self._update(answer=text, answer_is_json=has_schema)
+                self._update(answer=text)
 
-    def _job(self, script: str) -> "Job":
+    def _as_job(self, script: str) -> "Job":
         from llmbox.saving import Job
 
         flags, folder, reads_stdin = self._granted.flags_used()
@@ -158,8 +193,9 @@ class Box:
         self.record = replace(self.record, **changes)
 
     def _store(self) -> None:
-        messages = tuple(self._conversation.messages) if self._conversation else ()
-        self._update(receipt=self._gate.ledger.receipt(), messages=messages)
+        self._update(receipt=self._gate.ledger.receipt())
+        if conversation := self._conversation:
+            self._update(messages=tuple(conversation.messages), context_tokens=conversation.tokens)
         if self.history_problem is None:
             try:
                 store.save(self.record, self._conduct.history)

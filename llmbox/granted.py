@@ -50,8 +50,8 @@ class Granted:
         for capability in self.all:
             await capability.aclose()
 
-    async def preview(self, question: str) -> str:
-        return await self._files.preview(question) if self._files else ""
+    async def preview(self, question: str, with_listings: bool) -> str:
+        return await self._files.preview(question, with_listings) if self._files else ""
 
     def forget_use(self) -> None:
         for capability in (self._files, self._input, self._http, self._environment):

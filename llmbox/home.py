@@ -14,6 +14,10 @@ def data_folder() -> Path:
     return _override() or platformdirs.user_data_path("llmbox")
 
 
+def input_history_file() -> Path:
+    return data_folder() / "input-history"
+
+
 def _override() -> Path | None:
     home = os.environ.get("LLMBOX_HOME")
     return Path(home).expanduser().absolute() if home else None

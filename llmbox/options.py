@@ -4,11 +4,12 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from llmbox.errors import UsageError
 
-Mode = Literal["go", "confirm", "dry run"]
+T = TypeVar("T")
+Mode = Literal["go", "confirm", "dry run", "plan"]
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,8 @@ class Grants:
         return self.http and not self.allow_hosts
 
     def __post_init__(self) -> None:
-        # A lone string is a sequence too, and its first item, "/", would be a mount.
         for field in fields(self):
-            value = getattr(self, field.name)
-            if field.default == () and isinstance(value, str | os.PathLike):
-                raise UsageError(f"{field.name} takes a list: {field.name}=[{value!r}]")
+            require_list(field.name, getattr(self, field.name))
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Limits:
 
 @dataclass(frozen=True)
 class ModelChoice:
-    """None leaves the choice to LLMBOX_PROVIDER, LLMBOX_MODEL and then the defaults."""
+    """None leaves the choice to LLMBOX_PROVIDER, LLMBOX_MODEL, the settings, and then defaults."""
 
     provider: str | None = None
     model: str | None = None
@@ -60,6 +58,7 @@ class LoopOptions:
     max_rounds: int = 10
     max_output: int = 16000
     preview: bool = True
+    system: str | None = None
     schema: str | os.PathLike[str] | Mapping[str, Any] | None = None
     save: str | os.PathLike[str] | None = None
 
@@ -84,6 +83,7 @@ class Conduct:
 
     dry_run: bool = False
     confirm: bool = False
+    plan: bool = False
     history: bool = True
 
     def __post_init__(self) -> None:
@@ -92,7 +92,16 @@ class Conduct:
 
     @property
     def mode(self) -> Mode:
+        if self.plan:
+            return "plan"
         return "dry run" if self.dry_run else "confirm" if self.confirm else "go"
+
+
+def require_list(keyword: str, value: T) -> T:
+    """A lone string is a sequence too, and its first item, "/", would be a mount."""
+    if isinstance(value, str | os.PathLike):
+        raise UsageError(f"{keyword} takes a list: {keyword}=[{value!r}]")
+    return value
 
 
 def _require_at_least(minimum: int, flag: str, value: int) -> None:

@@ -1,4 +1,4 @@
-"""--save: a script that repeats a run's job, under a comment that says how to run it."""
+"""--save: a script that repeats a run's job, under a comment that says how to run it; or a plan."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 from llmbox.errors import UsageError
 
 _MARK = "// Saved by llmbox. This comment grants nothing; the flags that you run it with do."
+_PLAN_MARK = "<!-- Saved by llmbox. -->"
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def check_destination(file: str | os.PathLike[str]) -> Path:
     return path
 
 
-def save(job: Job, file: str | os.PathLike[str]) -> Path:
+def save_job(job: Job, file: str | os.PathLike[str]) -> Path:
     path = check_destination(file)
     command = shlex.join(["llmbox", "run", str(path), *job.flags])
     if job.folder:
@@ -37,7 +38,14 @@ def save(job: Job, file: str | os.PathLike[str]) -> Path:
     notes = [f"Question: {job.question}", *["It reads standard input."] * job.reads_stdin, command]
     lines = (line for note in notes for line in re.split("\r\n|[\r\n\u2028\u2029]", note))
     comment = "".join(f"// {line}\n" for line in lines)
-    text = f"{_MARK}\n{comment}\n{re.sub(r'^#!.*', '', job.script)}\n"
+    return _write(f"{_MARK}\n{comment}\n{re.sub(r'^#!.*', '', job.script)}\n", path)
+
+
+def save_plan(plan: str, file: str | os.PathLike[str]) -> Path:
+    return _write(f"{_PLAN_MARK}\n\n{plan}\n", check_destination(file))
+
+
+def _write(text: str, path: Path) -> Path:
     draft = path.with_name(f".llmbox-{os.urandom(8).hex()}.tmp")
     try:
         draft.write_text(text, "utf-8", "replace")
@@ -46,7 +54,7 @@ def save(job: Job, file: str | os.PathLike[str]) -> Path:
         draft.replace(path)
     except OSError as error:
         draft.unlink(missing_ok=True)
-        raise UsageError(f"Cannot save to {file}: {error.strerror}.") from error
+        raise UsageError(f"Cannot save to {path}: {error.strerror}.") from error
     return path
 
 
@@ -54,4 +62,4 @@ def _is_ours(path: Path) -> bool:
     if not (path.is_file() and os.access(path, os.R_OK)):
         return False
     with path.open("rb") as file:
-        return file.read(len(_MARK)) == _MARK.encode()
+        return file.read(len(_MARK)).startswith((_MARK.encode(), _PLAN_MARK.encode()))

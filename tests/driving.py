@@ -1,8 +1,10 @@
 """Short ways to drive the real thing."""
 
 import json
+import os
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
@@ -22,6 +24,14 @@ def cli(*arguments, **options):
         options.setdefault("stdin", subprocess.DEVNULL)
     options.setdefault("text", True)
     return subprocess.run([*COMMAND, *arguments], capture_output=True, timeout=300, **options)
+
+
+def home():
+    return Path(os.environ["LLMBOX_HOME"])
+
+
+def configure(text):
+    (home() / "config.toml").write_text(textwrap.dedent(text))
 
 
 def block(code):
@@ -86,3 +96,6 @@ def snapshot(root="."):
 def report(*arguments, **options):
     """What --json prints."""
     return json.loads(cli(*arguments, "--json", **options).stdout)
+
+
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))

@@ -52,6 +52,19 @@ class Terminal:
         except AssertionError:
             raise AssertionError(f"{text!r} never appeared in:\n{self.text}") from None
 
+    def send(self, line):
+        """At a chat's prompt, once that is waiting."""
+        self.await_prompt()
+        before = self.text
+        self.type(f"{line}\r")
+        eventually(lambda: self.text != before and not self.text.endswith(f"> {line}"))
+
+    def await_prompt(self):
+        try:
+            eventually(lambda: self.text.endswith(("\n>", "\nplan>")))
+        except AssertionError:
+            raise AssertionError(f"no prompt in:\n{self.text}") from None
+
     def finish(self):
         eventually(lambda: self.text is not None and self.process.poll() is not None)
         assert self.text is not None

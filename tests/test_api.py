@@ -32,7 +32,7 @@ def test_the_public_names_are_exactly_these():
 def test_the_typed_keywords_are_the_options():
     groups = (Grants, Limits, ModelChoice, LoopOptions, Conduct, Resumption)
     options = {field.name for group in groups for field in dataclasses.fields(group)}
-    assert set(inspect.get_annotations(api._AskKeywords)) == options - {"confirm"}
+    assert set(inspect.get_annotations(api._AskKeywords)) == options - {"confirm"} | {"images"}
 
 
 def test_an_unknown_keyword_is_a_type_error():

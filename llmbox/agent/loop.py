@@ -3,10 +3,10 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 from itertools import count
 
-from llmbox.agent.clipping import Clipper, clip
 from llmbox.agent.conversation import Conversation
 from llmbox.agent.events import Answer, Event, Notice, Script
 from llmbox.agent.replies import Found, find_script
+from llmbox.clipping import Clipper, clip
 from llmbox.errors import NoAnswerError
 from llmbox.options import LoopOptions
 from llmbox.records import Round
@@ -22,23 +22,21 @@ class Agent:
     options: LoopOptions
     take_effects: Callable[[], Sequence[str]]
 
-    async def ask(self, question: str, preview: str = "") -> AsyncGenerator[Event, None]:
-        """The last event is the Answer."""
+    async def work(self) -> AsyncGenerator[Event, None]:
+        """Until the conversation's question has an Answer, which is the last event."""
         conversation, wording = self.conversation, self.conversation.wording
-        conversation.say(wording.question(question, preview))
         for number in count(1):
             self.sandbox.warm()
             async with aclosing(conversation.get_reply(opening=number == 1)) as events:
                 async for event in events:
                     yield event
-            reply, misfit = conversation.messages[-1].text.strip(), None
-            if not (script := find_script(conversation.messages[-1].text)):
-                answer, misfit = wording.schema.fit(reply) if wording.schema else (reply, None)
-                if not misfit:
-                    yield Answer(answer)
-                    return
+            reply = conversation.messages[-1].text
+            script, (answer, misfit) = find_script(reply), wording.fit(reply)
+            if not script and not misfit:
+                yield Answer(answer)
+                return
             if number > self.options.max_rounds:
-                lack = f"answer that fits the schema ({misfit})" if misfit else "answer"
+                lack = "answer" if script else f"answer that fits the schema ({misfit})"
                 raise NoAnswerError(
                     f"No {lack} after {number - 1} rounds; --max-rounds allows more."
                 )
@@ -50,15 +48,15 @@ class Agent:
             async with aclosing(self._play(script.code)) as events:
                 async for event in events:
                     if isinstance(event, Round):
-                        self._report(
-                            question, event, script, last=number == self.options.max_rounds
-                        )
+                        self._report(event, script, last=number == self.options.max_rounds)
                     yield event
 
-    def _report(self, question: str, played: Round, script: Found, last: bool) -> None:
-        effects, wording = self.take_effects(), self.conversation.wording
-        self.conversation.say(
-            wording.feedback(question, played, effects, script.skipped_blocks, last)
+    def _report(self, played: Round, script: Found, last: bool) -> None:
+        conversation, effects = self.conversation, self.take_effects()
+        conversation.say(
+            conversation.wording.feedback(
+                conversation.question, played, effects, script.skipped_blocks, last
+            )
         )
 
     async def _play(self, code: str) -> AsyncGenerator[Event, None]:

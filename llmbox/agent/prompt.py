@@ -7,6 +7,7 @@ from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING
 
+from llmbox import settings
 from llmbox.options import LoopOptions, Mode
 from llmbox.providers.protocol import Message
 from llmbox.records import Round
@@ -35,7 +36,9 @@ class Wording:
             from llmbox.agent import schema
 
             self.schema = schema.Schema(options.schema)
-        self._extras = ["save"] * bool(options.save) + ["dry run"] * (mode == "dry run")
+        self._extras = ["save"] if options.save and mode != "plan" else []
+        self._extras += [mode] if mode in ("dry run", "plan") else []
+        self._instructions = f"{settings.instructions()}\n\n{options.system or ''}".strip()
         self._capabilities = capabilities
         self._texts = dict(_sections(_PROMPTS / "standard.md"))
         self._texts |= _sections(_PROMPTS / "small.md") if small else []
@@ -46,6 +49,8 @@ class Wording:
         declarations = "".join(each.description for each in self._capabilities).strip()
         extras = [self.say(title) for title in self._extras]
         extras += [self.say("schema", schema=self.schema.text)] if self.schema else []
+        if self._instructions:
+            extras.append(self.say("instructions", instructions=self._instructions))
         main = self.say(
             "system",
             globals=self.say("globals" if declarations else "no globals", api=declarations),
@@ -68,13 +73,22 @@ class Wording:
         output = played.output.removesuffix("\n")
         parts = [self.say("output", output=output)] if output.strip() else []
         if played.error is not None:
-            parts.append(self.say("error", error=played.error))
-            parts += [self.say("effects", effects="\n".join(effects))] if effects else []
+            parts += [self.say("error", error=played.error), *self._effects(effects)]
         succeeded = bool(parts) and played.error is None
         parts = parts or [self.say("no output")]
         parts += [self.say("skipped")] if skipped else []
         ending = "last round" if last else "after output" if succeeded else "after failure"
         return "\n\n".join([*parts, self.say(ending, question=question)]).strip()
+
+    def fit(self, reply: str) -> tuple[str, str | None]:
+        """The reply as an answer; and why it will not do, if it will not."""
+        return self.schema.fit(reply) if self.schema else (reply.strip(), None)
+
+    def interruption(self, effects: Sequence[str]) -> str:
+        return "\n\n".join([self.say("interrupted"), *self._effects(effects)])
+
+    def _effects(self, effects: Sequence[str]) -> list[str]:
+        return [self.say("effects", effects="\n".join(effects))] if effects else []
 
     def say(self, title: str, **values: str) -> str:
         return Template(self._texts[title]).substitute(values)

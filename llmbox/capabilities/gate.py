@@ -31,6 +31,10 @@ class Gate:
         """False in a dry run. A no is a Refusal. `detail` is worked out only if it will be seen."""
         if self._mode == "go":
             return True
+        if self._mode == "plan":
+            raise _refusal(
+                action, target, "this is plan mode, which only reads. Put it in the plan"
+            )
         effect = Effect(action, self.ledger.mask(target), self.ledger.mask(detail()))
         if self._mode == "dry run":
             self.ledger.skipped(effect)

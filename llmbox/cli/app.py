@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from llmbox.cli.ask import ask
+from llmbox.cli.ask import ask, chat
 from llmbox.cli.doctor import doctor
 from llmbox.cli.ending import report_early_failure
 from llmbox.cli.past import history, undo, usage
@@ -50,7 +50,7 @@ app = typer.Typer(
     subcommand_metavar="PROMPT | COMMAND",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (ask, run, history, usage, undo, doctor):
+for command in (ask, chat, run, history, usage, undo, doctor):
     app.command()(command)
 
 
@@ -73,6 +73,7 @@ def _llmbox(
       llmbox "count ERROR lines per hour in app.log" --mount /var/log/myapp:ro
       llmbox "fetch the GitHub Zen API and reverse the words" --http
       llmbox run -e 'fs.list()' --mount .
+      llmbox --mount .                      (no prompt: a chat)
     """
 
 

@@ -1,28 +1,38 @@
+"""The commands that talk to a model: one question, or a chat."""
+
 import asyncio
 import sys
 from contextlib import aclosing
+from dataclasses import asdict, replace
 from typing import Annotated
 
 import typer
 
-from llmbox.box import Box, earlier_run
+from llmbox import images
+from llmbox.box import Box, Question, earlier_run
 from llmbox.cli.approval import Approver
-from llmbox.cli.ending import ending
-from llmbox.cli.flags import AsJson, Quiet, with_flags
-from llmbox.cli.streams import caution, complain, piped_input, write
+from llmbox.cli.ending import ending, print_json
+from llmbox.cli.flags import AsJson, Images, Prompt, Quiet, Yes, with_flags
+from llmbox.cli.streams import caution, complain, on_terminal, piped_input, write, write_data
+from llmbox.errors import UsageError
 from llmbox.options import Conduct, Grants, Limits, LoopOptions, ModelChoice, Resumption
 
 
-@with_flags
+@with_flags()
 def ask(
     *,
-    prompt: Annotated[list[str] | None, typer.Argument(metavar="PROMPT", hidden=True)] = None,
+    prompt: Prompt = None,
     grants: Grants,
     choice: ModelChoice,
     loop: LoopOptions,
     limits: Limits,
     conduct: Conduct,
     resumption: Resumption,
+    image_files: Images = None,
+    yes: Yes = False,
+    show_prompt: Annotated[
+        bool, typer.Option("--show-prompt", help="Print what would be sent, and send nothing.")
+    ] = False,
     as_json: AsJson = False,
     quiet: Quiet = False,
 ) -> None:
@@ -33,14 +43,22 @@ def ask(
     from llmbox.cli.display import open_display
     from llmbox.providers.model import Model
 
+    question = _question(prompt, image_files, resumption)
+    if yes and conduct.confirm:
+        raise UsageError("Give either --yes or --confirm, not both.")
+    if show_prompt:
+        return asyncio.run(_show_prompt(question, grants, choice, loop, limits, conduct, as_json))
+    if not prompt and on_terminal() and not (as_json or loop.schema or loop.save):
+        return _open_chat(question, grants, choice, loop, limits, conduct, yes)
+    if not prompt:
+        raise UsageError('The prompt is empty. Try: llmbox "what is in here?" --mount .')
     person = Approver(conduct.confirm)
     box = Box(grants, limits, conduct, person, piped_input())
 
     async def follow() -> None:
-        async with box, aclosing(Model(choice)) as model:
-            events = box.ask(" ".join(prompt or []), model, loop, earlier_run(resumption))
+        async with aclosing(Model(choice)) as model, box:
             with open_display(quiet, person) as show:
-                async with aclosing(events):
+                async with aclosing(box.ask(question, model, loop)) as events:
                     async for event in events:
                         show(event)
 
@@ -51,6 +69,71 @@ def ask(
         if not as_json:
             write(sys.stdout, f"{box.record.answer}\n")
         if loop.save:
-            outcome = box.save_job(loop.save)
-            if not (quiet and box.job):
+            outcome = box.save(loop.save)
+            if not (quiet and box.can_save):
                 complain(outcome)
+
+
+@with_flags(without={"schema", "save", "confirm"})
+def chat(
+    *,
+    prompt: Prompt = None,
+    grants: Grants,
+    choice: ModelChoice,
+    loop: LoopOptions,
+    limits: Limits,
+    conduct: Conduct,
+    resumption: Resumption,
+    image_files: Images = None,
+    yes: Yes = False,
+) -> None:
+    """Have a conversation. This is the default on a terminal, with no prompt."""
+    if not on_terminal():
+        raise UsageError('A chat needs a terminal. Without one, try: llmbox -c "next question"')
+    question = _question(prompt, image_files, resumption)
+    _open_chat(question, grants, choice, loop, limits, conduct, yes)
+
+
+def _question(words: list[str] | None, files: list[str] | None, resumption: Resumption) -> Question:
+    pictures = [images.load(each) for each in files or ()]
+    return Question(" ".join(words or ()), pictures, earlier=earlier_run(resumption))
+
+
+def _open_chat(
+    first: Question,
+    grants: Grants,
+    choice: ModelChoice,
+    loop: LoopOptions,
+    limits: Limits,
+    conduct: Conduct,
+    yes: bool,
+) -> None:
+    from llmbox.cli.chat.main import converse
+    from llmbox.cli.chat.state import Chat
+
+    conduct = replace(conduct, confirm=not (yes or conduct.dry_run))
+    asyncio.Runner().run(converse(Chat(grants, choice, loop, limits, conduct, first)))
+
+
+async def _show_prompt(
+    question: Question,
+    grants: Grants,
+    choice: ModelChoice,
+    loop: LoopOptions,
+    limits: Limits,
+    conduct: Conduct,
+    as_json: bool,
+) -> None:
+    from llmbox.providers.model import Model
+
+    async with (
+        aclosing(Model(choice)) as model,
+        Box(grants, limits, conduct, None, piped_input()) as box,
+    ):
+        request = await box.first_request(question, model, loop)
+    if as_json:
+        return print_json({"system": request.system, "messages": [*map(asdict, request.messages)]})
+    write_data(f"--- system\n{request.system}\n")
+    for message in (each for each in request.messages if each.text):
+        pictures = "".join(f", with {each.media_type}" for each in message.images)
+        write_data(f"--- {message.role}{pictures}\n{message.text}\n")

@@ -22,9 +22,9 @@ def open_display(quiet: bool, person: Approver) -> Iterator[Show]:
         if quiet:
             yield _interruptible(lambda event: None)
         elif sys.stderr.isatty():
-            from llmbox.cli.terminal import Terminal
+            from llmbox.cli.terminal import Terminal, open_console
 
-            terminal = stack.enter_context(Terminal())
+            terminal = stack.enter_context(Terminal(open_console(stderr=True)))
             person.make_way = terminal.make_way
             yield _interruptible(terminal.show)
         else:

@@ -15,11 +15,11 @@ def doctor() -> None:
     """Show versions, keys found and which confinement is on."""
     import platform
 
-    from llmbox.providers.registry import PROVIDERS
+    from llmbox.providers.registry import providers
 
     python = f"Python {platform.python_version()} on {platform.platform()}"
     _section("Versions", {"llmbox": f"{__version__}, {python}"} | _package_versions())
-    variables = [row.key_variable for row in PROVIDERS.values() if row.key_variable]
+    variables = [row.key_variable for row in providers().values() if row.key_variable]
     _section("Keys", {name: "found" if os.environ.get(name) else "not set" for name in variables})
     found = asyncio.run(_try_worker())
     off = "off: this kernel does not offer it" if sys.platform == "linux" else "off: Linux only"

@@ -9,6 +9,7 @@ from typing import Any
 from llmbox.box import Box
 from llmbox.cli.streams import complain, write
 from llmbox.history.run import Run
+from llmbox.providers.protocol import Usage
 
 _MAX_HOSTS = 3
 _reported = False
@@ -42,7 +43,7 @@ def report_early_failure(arguments: list[str], message: str) -> None:
 
 
 def receipt_line(run: Run) -> str:
-    totals, used = run.receipt.totals, run.usage
+    totals = run.receipt.totals
     parts = [count(len(run.rounds), "round")]
     if totals.files_read:
         parts.append(f"read {count(totals.files_read, 'file')} ({size(totals.bytes_read)})")
@@ -55,10 +56,13 @@ def receipt_line(run: Run) -> str:
         )
     parts += [f"{totals.denied:,} refused"] if totals.denied else []
     parts += [f"{totals.skipped:,} not done"] if totals.skipped else []
-    if run.model:
-        parts.append(f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out")
-    parts += [dollars(used.cost_usd)] if used.cost_usd is not None else []
+    parts += spending(run.usage) if run.model else []
     return f"Run {run.id}: {' · '.join(parts)}"
+
+
+def spending(used: Usage) -> list[str]:
+    tokens = f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out"
+    return [tokens] if used.cost_usd is None else [tokens, dollars(used.cost_usd)]
 
 
 def count(number: int, noun: str) -> str:

@@ -1,13 +1,14 @@
 """The flags that several commands share, declared once."""
 
 import functools
-import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import fields, is_dataclass
+from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Context, Option
 
+from llmbox import settings
 from llmbox.options import Conduct, Grants, Limits, LoopOptions, ModelChoice, Resumption
 
 
@@ -16,9 +17,9 @@ def _repeated(flag: str, metavar: str, help: str) -> Any:
 
 
 def _providers() -> list[str]:
-    from llmbox.providers.registry import PROVIDERS
+    from llmbox.providers.registry import providers
 
-    return list(PROVIDERS)
+    return list(providers())
 
 
 # For each field of an option class, its flag. The defaults are the class's own.
@@ -56,7 +57,8 @@ _FLAGS: dict[type, dict[str, Any]] = {
             Option(
                 metavar="NAME",
                 autocompletion=_providers,
-                help="anthropic (the default), gemini, openai or local. Or set LLMBOX_PROVIDER.",
+                help="anthropic (the default), gemini, openai, local, openrouter, deepseek, groq,"
+                " ollama, or an endpoint in config.toml. Or set LLMBOX_PROVIDER.",
             ),
         ],
         "model": Annotated[
@@ -69,6 +71,7 @@ _FLAGS: dict[type, dict[str, Any]] = {
     Conduct: {
         "dry_run": Annotated[bool, Option("--dry-run", help="Show each effect, and do none.")],
         "confirm": Annotated[bool, Option("--confirm", help="Show each effect, and ask first.")],
+        "plan": Annotated[bool, Option("--plan", help="Refuse every effect, and ask for a plan.")],
         "history": Annotated[
             bool, Option("--history/--no-history", help="Keep the run in the history.")
         ],
@@ -89,6 +92,9 @@ _FLAGS: dict[type, dict[str, Any]] = {
             str | None,
             Option(metavar="FILE", help="Save the last script, to run again with no model."),
         ],
+        "system": Annotated[
+            str | None, Option(metavar="TEXT", help="Add instructions to the system prompt.")
+        ],
         "max_rounds": Annotated[int, Option(metavar="N", help="Scripts that the model may run.")],
         "max_output": Annotated[
             int, Option(metavar="CHARS", help="How much of a script's output the model sees.")
@@ -108,26 +114,45 @@ Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no re
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object, with the full receipt.")]
 
 
-def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+Prompt = Annotated[list[str] | None, Argument(metavar="PROMPT", hidden=True)]
+Images = Annotated[
+    list[str] | None, Option("--image", metavar="FILE", help="Send a picture too. Repeatable.")
+]
+Yes = Annotated[bool, Option("--yes", help="In a chat, do not ask before each effect.")]
+Command = Callable[..., None]
+
+
+def with_flags(*, without: Collection[str] = ()) -> Callable[[Command], Command]:
     """Replace each parameter whose type is an option class with that class's flags."""
-    groups: dict[str, Any] = {}
-    parameters = []
-    for parameter in inspect.signature(command).parameters.values():
-        group = parameter.annotation
-        if not (isinstance(group, type) and is_dataclass(group)):
-            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
-            continue
-        groups[parameter.name] = group
-        for field in fields(group):
-            flag = {"annotation": _FLAGS[group][field.name], "default": field.default}
-            parameters.append(inspect.Parameter(field.name, parameter.KEYWORD_ONLY, **flag))
 
-    @functools.wraps(command)
-    def gather(**values: Any) -> None:
-        for name, group in groups.items():
-            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
-        command(**values)
+    def decorate(command: Command) -> Command:
+        groups: dict[str, Any] = {}
+        parameters = [Parameter("context", Parameter.KEYWORD_ONLY, annotation=Context)]
+        for parameter in signature(command).parameters.values():
+            group = parameter.annotation
+            if not (isinstance(group, type) and is_dataclass(group)):
+                parameters.append(parameter.replace(kind=Parameter.KEYWORD_ONLY))
+                continue
+            groups[parameter.name] = group
+            for field in (each for each in fields(group) if each.name not in without):
+                flag = {"annotation": _FLAGS[group][field.name], "default": field.default}
+                parameters.append(Parameter(field.name, Parameter.KEYWORD_ONLY, **flag))
 
-    gather.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    gather.__annotations__ = {each.name: each.annotation for each in parameters}
-    return gather
+        @functools.wraps(command)
+        def gather(context: Context, **values: Any) -> None:
+            for name, group in groups.items():
+                flags = {key: values.pop(key) for key in _FLAGS[group] if key in values}
+                given = {key: value for key, value in flags.items() if _was_typed(context, key)}
+                values[name] = settings.options(group, given)
+            command(**values)
+
+        gather.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        gather.__annotations__ = {each.name: each.annotation for each in parameters}
+        return gather
+
+    return decorate
+
+
+def _was_typed(context: Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"

@@ -14,6 +14,7 @@ from llmbox.cli.streams import write
 from llmbox.errors import UsageError
 from llmbox.history import store
 from llmbox.history.run import Run
+from llmbox.home import input_history_file
 
 RunId = Annotated[str | None, typer.Argument(metavar="ID", hidden=True)]
 
@@ -32,6 +33,8 @@ def history(
         raise UsageError("Give an ID with --delete, or --delete-all alone.")
     if delete or delete_all:
         _say(f"Deleted {count(store.delete(run), 'run')}.")
+        if delete_all:
+            input_history_file().unlink(missing_ok=True)
     elif run:
         found = store.load(run)
         asked = {"prompt": found.prompt, "provider": found.provider, "model": found.model}
@@ -57,7 +60,7 @@ def undo(run: RunId = None) -> None:
 
 
 def summary_line(run: store.Summary) -> str:
-    return f"{run.id}  {_when(run.started)}  {run.outcome:<13}  {run.title}"
+    return f"{run.id}  {when(run.started)}  {run.outcome:<13}  {run.title}"
 
 
 def usage_table() -> str:
@@ -65,11 +68,11 @@ def usage_table() -> str:
     lines = [f"{'':<9}{'Runs':>6}{'Tokens in':>14}{'Tokens out':>12}{'Cost':>10}"]
     for title, since in (("Today", midnight), ("7 days", time.time() - 7 * 86400), ("All time", 0)):
         spent = store.spending(since)
-        note = (
-            f"  + {count(spent.unpriced_runs, 'run')} with no price" if spent.unpriced_runs else ""
-        )
         tokens = f"{spent.input_tokens:>14,}{spent.output_tokens:>12,}"
-        lines.append(f"{title:<9}{spent.runs:>6,}{tokens}{dollars(spent.cost_usd):>10}{note}")
+        cost = f"{dollars(spent.cost_usd):>10}{'*' if spent.unpriced_runs else ''}"
+        lines.append(f"{title:<9}{spent.runs:>6,}{tokens}{cost}")
+    if spent.unpriced_runs:
+        lines.append(f"* No price is known for {count(spent.unpriced_runs, 'run')} in all.")
     return "\n".join(lines)
 
 
@@ -86,7 +89,7 @@ def undo_report(run: str | None) -> tuple[str, bool]:
 
 def _describe(run: Run) -> str:
     model = f", {run.provider} {run.model}" if run.model else ""
-    parts = [f"{_when(run.started)}, in {run.folder}{model}"]
+    parts = [f"{when(run.started)}, in {run.folder}{model}"]
     parts += [f"--- question\n{run.prompt}"] if run.prompt else []
     for number, each in enumerate(run.rounds, 1):
         parts.append(f"--- script {number}\n{each.script}\n--- output\n{each.output}".rstrip("\n"))
@@ -105,7 +108,7 @@ def _describe(run: Run) -> str:
     return "\n".join(parts)
 
 
-def _when(moment: float) -> str:
+def when(moment: float) -> str:
     return datetime.fromtimestamp(moment).strftime("%Y-%m-%d %H:%M")
 
 

@@ -19,7 +19,7 @@ from llmbox.sandbox.capability import Progress
 from llmbox.sandbox.sandbox import Output
 
 
-@with_flags
+@with_flags(without={"plan"})
 def run(
     *,
     file: Annotated[str | None, typer.Argument(metavar="FILE", hidden=True)] = None,

@@ -28,6 +28,10 @@ def write_data(text: str) -> None:
     sys.stdout.flush()
 
 
+def on_terminal() -> bool:
+    return os.isatty(0) and os.isatty(1)
+
+
 def piped_input() -> int | None:
     """Standard input's descriptor, unless it is a terminal, /dev/null or closed."""
     if sys.stdin is None:

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from llmbox import records
+from llmbox.images import Image
 from llmbox.providers.protocol import Message, Usage
 from llmbox.records import Receipt, Round
 
@@ -30,6 +31,8 @@ class Run:
     model: str | None = None
     system: str = ""
     messages: tuple[Message, ...] = ()  # the whole conversation, with the runs that it continues
+    continues: str | None = None  # the id of the last of those
+    context_tokens: int = 0
     rounds: tuple[Round, ...] = ()
     answer: str | None = None
     answer_is_json: bool = False
@@ -41,10 +44,10 @@ class Run:
     def from_stored(cls, stored: dict[str, Any]) -> Self:
         receipt = stored["receipt"]
         lists: dict[str, Any] = {
-            k: tuple(kind(**e) for e in receipt[k]) for k, kind in _LISTS.items()
+            k: tuple(kind(**e) for e in receipt.get(k, ())) for k, kind in _LISTS.items()
         }
         parts: dict[str, Any] = {
-            "messages": tuple(Message(**each) for each in stored["messages"]),
+            "messages": tuple(_message(**each) for each in stored["messages"]),
             "rounds": tuple(Round(**each) for each in stored["rounds"]),
             "usage": Usage(**stored["usage"]),
             "receipt": Receipt(**lists, totals=records.Totals(**receipt["totals"])),
@@ -63,3 +66,7 @@ class Run:
             "usage": asdict(self.usage),
             "receipt": asdict(self.receipt),
         }
+
+
+def _message(images: list[dict[str, str]], **fields: Any) -> Message:
+    return Message(images=tuple(Image(**each) for each in images), **fields)

@@ -1,5 +1,6 @@
 """Each call opens the store, does one transaction and closes it, so many runs can share it."""
 
+import hashlib
 import json
 import os
 import sqlite3
@@ -48,14 +49,21 @@ def save(run: Run, conversation: bool) -> None:
             store.execute("REPLACE INTO usage VALUES (?, ?, ?, ?, ?)", counts)
         if conversation:
             found = (run.id, run.started, os.fsencode(run.folder), bool(run.messages))
-            listed = (_title(run), _outcome(run), json.dumps(asdict(run)))
-            store.execute("REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", found + listed)
+            stored = asdict(run)
+            stored["messages"] = [_keep(store, json.dumps(each)) for each in stored["messages"]]
+            listed = (_title(run), _outcome(run), run.continues, json.dumps(stored))
+            store.execute("REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", found + listed)
 
 
 def load(start_of_id: str) -> Run:
     with _transaction() as store:
         row = store.execute("SELECT run FROM runs WHERE id = ?", (_find(store, start_of_id),))
-        return Run.from_stored(json.loads(row.fetchone()[0]))
+        stored, query = (
+            json.loads(row.fetchone()[0]),
+            "SELECT message FROM messages WHERE digest = ?",
+        )
+        messages = [store.execute(query, (each,)).fetchone()[0] for each in stored["messages"]]
+        return Run.from_stored(stored | {"messages": map(json.loads, messages)})
 
 
 def latest_conversation(folder: str) -> Run:
@@ -69,19 +77,24 @@ def latest_conversation(folder: str) -> Run:
     return load(row[0])
 
 
-def recent(limit: int, conversations_only: bool = False) -> list[Summary]:
-    query = """SELECT id, started, title, outcome FROM runs WHERE is_conversation >= ?
-               ORDER BY started DESC LIMIT ?"""
-    with _transaction() as store:
-        return [Summary(*row) for row in store.execute(query, (conversations_only, limit))]
+def recent(limit: int) -> list[Summary]:
+    return _summaries("", limit)
+
+
+def recent_conversations(limit: int) -> list[Summary]:
+    """The last run of each."""
+    continued = "SELECT continues FROM runs WHERE continues NOT NULL"
+    return _summaries(f"WHERE is_conversation AND id NOT IN ({continued})", limit)
 
 
 def delete(start_of_id: str | None) -> int:
     """One run, or with None all of them. Returns how many."""
     with _transaction() as store:
-        if start_of_id is None:
-            return store.execute("DELETE FROM runs").rowcount
-        return store.execute("DELETE FROM runs WHERE id = ?", (_find(store, start_of_id),)).rowcount
+        ids = (None,) if start_of_id is None else (_find(store, start_of_id),)
+        deleted = store.execute("DELETE FROM runs WHERE id = coalesce(?, id)", ids).rowcount
+        in_use = "SELECT value FROM runs, json_each(run, '$.messages')"
+        store.execute(f"DELETE FROM messages WHERE digest NOT IN ({in_use})")
+        return deleted
 
 
 def spending(since: float) -> Spending:
@@ -89,6 +102,20 @@ def spending(since: float) -> Spending:
                total(cost_usd), count(*) - count(cost_usd) FROM usage WHERE started >= ?"""
     with _transaction() as store:
         return Spending(*store.execute(query, (since,)).fetchone())
+
+
+def _summaries(condition: str, limit: int) -> list[Summary]:
+    query = (
+        f"SELECT id, started, title, outcome FROM runs {condition} ORDER BY started DESC LIMIT ?"
+    )
+    with _transaction() as store:
+        return [Summary(*row) for row in store.execute(query, (limit,))]
+
+
+def _keep(store: sqlite3.Connection, message: str) -> str:
+    digest = hashlib.sha256(message.encode()).hexdigest()
+    store.execute("INSERT OR IGNORE INTO messages VALUES (?, ?)", (digest, message))
+    return digest
 
 
 def _find(store: sqlite3.Connection, start_of_id: str) -> str:

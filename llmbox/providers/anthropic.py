@@ -1,5 +1,6 @@
 from collections.abc import AsyncGenerator
 from dataclasses import replace
+from typing import Any
 
 import anthropic
 from anthropic.types import Message as NativeMessage
@@ -67,12 +68,18 @@ class Anthropic:
             raise failures.connection_error(error, self._client.base_url.host) from error
         yield _reply(turn)
 
+    async def list_models(self) -> list[str]:
+        return [each.id async for each in self._client.models.list()]
+
     async def aclose(self) -> None:
         await self._client.close()
 
 
 def _params(message: Message) -> list[MessageParam]:
-    return message.native or [{"role": message.role, "content": message.text}]
+    sources = [{"media_type": each.media_type, "data": each.base64} for each in message.images]
+    blocks: list[Any] = [{"type": "image", "source": {"type": "base64", **s}} for s in sources]
+    content = [*blocks, {"type": "text", "text": message.text}] if blocks else message.text
+    return message.native or [{"role": message.role, "content": content}]
 
 
 def _reply(turn: list[NativeMessage]) -> Reply:

@@ -1,3 +1,4 @@
+import base64
 import json
 from collections.abc import AsyncGenerator
 
@@ -68,6 +69,11 @@ class Gemini:
             )
             yield Reply(Message("assistant", _text(parts), native), usage, *stop)
 
+    async def list_models(self) -> list[str]:
+        listed = [each async for each in await self._client.aio.models.list()]
+        usable = (m for m in listed if "generateContent" in (m.supported_actions or ()))
+        return [(each.name or "").removeprefix("models/") for each in usable]
+
     async def aclose(self) -> None:
         self._client.close()
         await self._http.aclose()
@@ -77,7 +83,11 @@ def _content(message: Message) -> types.Content:
     role = "model" if message.role == "assistant" else "user"
     if message.native:
         return types.Content.model_validate_json(json.dumps(message.native))
-    return types.Content(role=role, parts=[types.Part(text=message.text)])
+    images = [
+        types.Part.from_bytes(data=base64.b64decode(each.base64), mime_type=each.media_type)
+        for each in message.images
+    ]
+    return types.Content(role=role, parts=[*images, types.Part(text=message.text)])
 
 
 def _text(parts: list[types.Part]) -> str:

@@ -27,7 +27,7 @@ from llmbox.threads import in_thread, iterate_in_thread
 os.environ.setdefault("RUST_LOG", "off")  # mistral.rs logs to the terminal
 try:
     import mistralrs
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import scan_cache_dir, snapshot_download
     from tqdm import tqdm
 except ImportError as error:
     raise UsageError(
@@ -50,6 +50,8 @@ class Local:
         self._runner: mistralrs.Runner | None = None
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[ProviderEvent, None]:
+        if prompt.messages[-1].images:
+            raise UsageError("The local model cannot see images. Choose another --provider.")
         if self._runner is None:
             download = _Download(self._model)
             folder = in_thread(download.folder)
@@ -67,6 +69,11 @@ class Local:
             if failures.is_overflow(str(error)):
                 raise failures.ContextOverflowError(str(error).partition(",")[0]) from error
             raise ProviderError(f"The local model failed: {error}") from error
+
+    async def list_models(self) -> list[str]:
+        """Those that are already downloaded."""
+        cached = (await in_thread(scan_cache_dir)).repos
+        return sorted(each.repo_id for each in cached if each.repo_type == "model")
 
     async def aclose(self) -> None:
         self._runner = None

@@ -1,10 +1,13 @@
 """A chosen model: connected on first use, and kept for as many questions as there are."""
 
+import os
+import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
 from importlib import import_module
 
+from llmbox.errors import UsageError
 from llmbox.options import ModelChoice
 from llmbox.providers import registry
 from llmbox.providers.protocol import Prompt, Provider, ProviderEvent, Reply
@@ -13,28 +16,67 @@ from llmbox.threads import in_thread
 
 class Model:
     def __init__(self, choice: ModelChoice) -> None:
-        self.endpoint = registry.choose(choice)
-        self.row = registry.PROVIDERS[self.endpoint.provider]
-        self._seller = None if choice.base_url else self.row.seller
+        self.endpoint, self.row = registry.choose(choice)
+        self.own_server = self.endpoint.base_url != self.row.base_url
+        self._seller = None if self.own_server else self.row.seller
         self._provider: Provider | None = None
 
+    @property
+    def address(self) -> str:
+        """Where requests go, for the person to read."""
+        variable = registry.BASE_URL_VARIABLES.get(self.row.module, "")
+        usual = "this machine" if self.row.module == "local" else "the provider's own server"
+        url = self.endpoint.base_url or os.environ.get(variable) or usual
+        return re.sub(r"(?<=//)[^/]*@|\?.*", "", url)
+
+    def require_usable(self) -> None:
+        """Says at once what would stop every request."""
+        registry.read_key(self.row.key_variable, self.endpoint.needs_key)
+        if not self.endpoint.model:
+            raise UsageError(
+                f"The server at {self.address} needs --model: the name that it knows a model by."
+            )
+
+    def named(self, model: str) -> "Model":
+        """Another model on the same server."""
+        base_url = self.endpoint.base_url if self.own_server else None
+        return Model(ModelChoice(self.endpoint.provider, model, base_url))
+
+    def context_window(self) -> int | None:
+        from llmbox.providers.prices import context_window
+
+        return self.endpoint.context_window or context_window(self.endpoint.model, self.row.seller)
+
     async def stream(self, prompt: Prompt) -> AsyncGenerator[ProviderEvent, None]:
-        self._provider = self._provider or await in_thread(self._connect)
+        provider = await self._connected()
         from llmbox.providers.prices import priced
 
-        async with aclosing(self._provider.stream(prompt)) as events:
+        async with aclosing(provider.stream(prompt)) as events:
             async for event in events:
                 if isinstance(event, Reply):
                     event = replace(event, usage=priced(event.usage, self.endpoint, self._seller))
                 yield event
 
+    async def list_models(self) -> list[str]:
+        return await (await self._connected()).list_models()
+
     async def aclose(self) -> None:
         if self._provider:
             await self._provider.aclose()
 
+    async def _connected(self) -> Provider:
+        if self._provider is None:
+            provider = await in_thread(self._connect)
+            if self._provider:  # another task got there first
+                await provider.aclose()
+            self._provider = self._provider or provider
+        return self._provider
+
     def _connect(self) -> Provider:
         """Slow: an SDK takes up to two seconds to import."""
+        key = registry.read_key(self.row.key_variable, self.endpoint.needs_key)
         import_module("llmbox.providers.prices")
         module = import_module(f"llmbox.providers.{self.row.module}")
-        provider: Provider = module.connect(self.endpoint)
+        # Given no key, an SDK would send the one in its own variable, to whichever server this is.
+        provider: Provider = module.connect(replace(self.endpoint, key=key or "none"))
         return provider

@@ -32,7 +32,7 @@ class OpenAI:
     def __init__(self, endpoint: Endpoint) -> None:
         self._model = endpoint.model
         self._client = openai.AsyncOpenAI(
-            api_key=endpoint.key or "none",  # the SDK wants one even where the server does not
+            api_key=endpoint.key,
             base_url=endpoint.base_url,
             max_retries=0,
             timeout=openai.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
@@ -41,7 +41,7 @@ class OpenAI:
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[ProviderEvent, None]:
         messages: list[Any] = [{"role": "system", "content": prompt.system}]
-        messages += [{"role": each.role, "content": each.text} for each in prompt.messages]
+        messages += [{"role": each.role, "content": _content(each)} for each in prompt.messages]
         text, refusal, usage = "", "", Usage()
         reason: str | None = None
         try:
@@ -70,8 +70,17 @@ class OpenAI:
             stop: Stop = "refused" if refusal else _STOPS.get(reason, "slip")
             yield Reply(Message("assistant", text), usage, stop, refusal or reason)
 
+    async def list_models(self) -> list[str]:
+        return sorted([each.id async for each in self._client.models.list()])
+
     async def aclose(self) -> None:
         await self._client.close()
+
+
+def _content(message: Message) -> object:
+    urls = [f"data:{each.media_type};base64,{each.base64}" for each in message.images]
+    parts = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+    return [*parts, {"type": "text", "text": message.text}] if parts else message.text
 
 
 def _usage(used: CompletionUsage) -> Usage:

@@ -1,4 +1,4 @@
-"""What a request cost, from genai-prices' offline table."""
+"""What a request cost, and how much a model can hold, from genai-prices' offline table."""
 
 from dataclasses import asdict, replace
 
@@ -19,3 +19,11 @@ def priced(usage: Usage, endpoint: Endpoint, seller: str | None) -> Usage:
     except (LookupError, ValueError):
         return usage
     return replace(usage, cost_usd=float(price.total_price))
+
+
+def context_window(model: str, seller: str | None) -> int | None:
+    try:
+        found = genai_prices.calc_price(genai_prices.Usage(), model, provider_id=seller)
+    except (LookupError, ValueError):
+        return None
+    return found.model.context_window

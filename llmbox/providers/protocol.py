@@ -1,8 +1,10 @@
 """What the agent needs from a model."""
 
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from typing import Any, Literal, Protocol
+
+from llmbox.images import Image
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 300  # a model that thinks first can be silent for minutes
@@ -16,7 +18,9 @@ class Endpoint:
     provider: str
     model: str
     base_url: str | None = None  # None leaves it to the SDK and its variable
-    key: str | None = None
+    needs_key: bool = True
+    context_window: int | None = None
+    key: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Message:
     role: Literal["user", "assistant"]
     text: str
     native: Any = None  # the provider's own form, as JSON, so that signatures go back intact
+    images: tuple[Image, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -84,5 +89,8 @@ ProviderEvent = Text | Downloading | Loading | Reply
 class Provider(Protocol):
     def stream(self, prompt: Prompt) -> AsyncGenerator[ProviderEvent, None]:
         """One attempt. A Reply is the last event; a stream without one was broken."""
+
+    async def list_models(self) -> list[str]:
+        """The names that the server offers."""
 
     async def aclose(self) -> None: ...

@@ -1,8 +1,11 @@
 """The providers by name, and the choice among them."""
 
 import os
+import re
 from dataclasses import dataclass
+from typing import Any
 
+from llmbox import settings
 from llmbox.errors import UsageError
 from llmbox.options import ModelChoice
 from llmbox.providers.protocol import Endpoint
@@ -11,42 +14,81 @@ from llmbox.providers.protocol import Endpoint
 @dataclass(frozen=True)
 class Row:
     module: str  # in this package; it has `connect(endpoint)`
-    default_model: str
+    default_model: str | None
     key_variable: str | None
     seller: str | None = None  # its name in genai-prices
+    base_url: str | None = None
+    needs_key: bool = True
+    context_window: int | None = None  # in tokens, where genai-prices would not know it
     small: bool = False  # its models need worked examples, and every token of prompt is slow
 
 
+def _preset(name: str, base_url: str, model: str) -> Row:
+    return Row("openai", model, f"{name.upper()}_API_KEY", name, base_url)
+
+
 DEFAULT_PROVIDER = "anthropic"
-PROVIDERS = {
+_BUILT_IN = {
     "anthropic": Row("anthropic", "claude-sonnet-4-6", "ANTHROPIC_API_KEY", "anthropic"),
     "gemini": Row("gemini", "gemini-4-hydrogen", "GEMINI_API_KEY", "google"),
     "openai": Row("openai", "gpt-6.2-sol", "OPENAI_API_KEY", "openai"),
-    "local": Row("local", "HuggingFaceTB/SmolLM2-1.7B-Instruct", None, small=True),
+    "local": Row(
+        "local", "HuggingFaceTB/SmolLM2-1.7B-Instruct", None, context_window=8192, small=True
+    ),
+    "openrouter": _preset(
+        "openrouter", "https://openrouter.ai/api/v1", "anthropic/claude-sonnet-4.6"
+    ),
+    "deepseek": _preset("deepseek", "https://api.deepseek.com", "deepseek-flash"),
+    "groq": _preset("groq", "https://api.groq.com/openai/v1", "openai/gpt-oss-120b"),
+    "ollama": Row(
+        "openai", None, "OLLAMA_API_KEY", base_url="http://localhost:11434/v1", needs_key=False
+    ),
+}
+BASE_URL_VARIABLES = {  # which each protocol's SDK reads for itself
+    "openai": "OPENAI_BASE_URL",
+    "anthropic": "ANTHROPIC_BASE_URL",
+    "gemini": "GOOGLE_GEMINI_BASE_URL",
 }
 
 
-def choose(choice: ModelChoice) -> Endpoint:
-    """Settles the provider, model and key, without the wait for an SDK's import."""
-    name = choice.provider or os.environ.get("LLMBOX_PROVIDER") or DEFAULT_PROVIDER
-    if name not in PROVIDERS:
-        raise UsageError(f"Unknown provider {name!r}. Choose from: {', '.join(PROVIDERS)}.")
-    row = PROVIDERS[name]
-    model = choice.model or os.environ.get("LLMBOX_MODEL")
-    if choice.base_url and row.key_variable is None:
+def providers() -> dict[str, Row]:
+    named = settings.load().get("endpoints", {})
+    return _BUILT_IN | {name: _named_endpoint(name, table) for name, table in named.items()}
+
+
+def choose(choice: ModelChoice) -> tuple[Endpoint, Row]:
+    """Settles everything but the key, without the wait for an SDK's import."""
+    saved, rows = settings.load(), providers()
+    usual = saved.get("provider", DEFAULT_PROVIDER)
+    name = choice.provider or os.environ.get("LLMBOX_PROVIDER") or usual
+    if name not in rows:
+        reason = f"Unknown provider {name!r}. Choose from: {', '.join(rows)}."
+        raise settings.problem(reason) if name == usual else UsageError(reason)
+    row = rows[name]
+    saved = saved if name == usual else {}  # one provider's key must not go to another's server
+    sdk_variable = None if row.base_url else BASE_URL_VARIABLES.get(row.module)
+    saved_url = None if os.environ.get(sdk_variable or "") else saved.get("base_url")
+    base_url = choice.base_url or saved_url
+    if base_url and row.module == "local":
         raise UsageError(f"--provider {name} uses no server. For one, pass --provider openai.")
-    if choice.base_url and not choice.base_url.startswith(("http://", "https://")):
-        raise UsageError(f"--base-url must start with https:// or http://: {choice.base_url}")
-    compatible_server = name == "openai" and bool(choice.base_url)
-    if compatible_server and not model:
-        raise UsageError("--base-url needs --model too: the name that the server knows it by.")
-    key = _key(row.key_variable, required=not compatible_server) if row.key_variable else None
-    return Endpoint(name, model or row.default_model, choice.base_url, key)
+    if base_url and not _is_url(base_url):
+        reason = f"must start with https:// or http://: {base_url}"
+        raise UsageError(f"--base-url {reason}") if choice.base_url else _bad("base_url", reason)
+    compatible_server = name == "openai" and bool(base_url)
+    model = choice.model or os.environ.get("LLMBOX_MODEL") or saved.get("model")
+    endpoint = Endpoint(
+        name,
+        model or ("" if compatible_server else row.default_model or ""),
+        base_url or row.base_url,
+        needs_key=row.needs_key and not compatible_server,
+        context_window=saved.get("context_window", row.context_window),
+    )
+    return endpoint, row
 
 
-def _key(variable: str, required: bool) -> str | None:
-    key = os.environ.get(variable, "").strip()
-    if required and not key:
+def read_key(variable: str | None, required: bool) -> str | None:
+    key = os.environ.get(variable or "", "").strip()
+    if variable and required and not key:
         raise UsageError(
             f"{variable} is not set. Set it, choose another --provider, or try llmbox without"
             " a key: --provider local"
@@ -54,3 +96,28 @@ def _key(variable: str, required: bool) -> str | None:
     if not (key.isascii() and key.isprintable()):  # the SDK's complaint would quote the key
         raise UsageError(f"{variable} has a character that no key has. Copy the key again.")
     return key or None
+
+
+def _named_endpoint(name: str, table: dict[str, Any]) -> Row:
+    key, protocol = f"endpoints.{name}", table.get("protocol", "openai")
+    if not _is_url(table.get("base_url", "")):
+        raise _bad(f"{key}.base_url", "is needed, and must start with https:// or http://")
+    if protocol not in BASE_URL_VARIABLES:
+        raise _bad(f"{key}.protocol", f"must be one of: {', '.join(BASE_URL_VARIABLES)}")
+    if not re.fullmatch(r"[A-Za-z_]\w*", table.get("key_variable", "_"), re.ASCII):
+        raise _bad(f"{key}.key_variable", "must be the name of a variable, not the key itself")
+    return Row(
+        protocol,
+        table.get("model"),
+        table.get("key_variable"),
+        base_url=table["base_url"],
+        context_window=table.get("context_window"),
+    )
+
+
+def _is_url(text: str) -> bool:
+    return text.startswith(("http://", "https://"))
+
+
+def _bad(key: str, reason: str) -> UsageError:
+    return settings.problem(f"{key} {reason}")

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from llmbox.agent.clipping import Clipper
 from llmbox.agent.replies import find_script
+from llmbox.clipping import Clipper
 
 
 @pytest.mark.parametrize(

@@ -139,3 +139,15 @@ def test_a_migration_runs_once_and_wholly_or_not_at_all(monkeypatch, database):
     assert database.read_bytes() == before
     monkeypatch.setattr(store, "MIGRATIONS", [*known, (widen,)])
     assert store.recent(1)[0].id == store.load(run.id).id == run.id
+
+
+def test_a_long_conversation_keeps_each_message_once_until_no_run_needs_it(llm, database):
+    llm("First answer.", "Second answer.", "Third answer.")
+    first, *later = (llmbox.ask("go", continue_last=bool(n)) for n in range(3))
+    assert [each.id for each in store.recent_conversations(10)] == [later[1].id]
+    store.delete(first.id)
+    assert store.load(later[1].id).messages[1].text == "First answer."
+    with closing(sqlite3.connect(database)) as connection:
+        assert connection.execute("SELECT count(*) FROM messages").fetchone() == (4,)
+    store.delete(None)
+    assert b"answer." not in database.read_bytes()

@@ -58,8 +58,8 @@ class Files:
         self._mounts.close()
         self._journal.close()
 
-    async def preview(self, question: str) -> str:
-        return await preview(self._mounts, question, self._ledger.mask)
+    async def preview(self, question: str, with_listings: bool) -> str:
+        return await preview(self._mounts, question, self._ledger.mask, with_listings)
 
     def forget_use(self) -> None:
         self._mounts.footprint = Footprint()

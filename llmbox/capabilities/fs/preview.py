@@ -7,7 +7,7 @@ from itertools import islice
 
 from llmbox.capabilities.fs import disk, listing, reading
 from llmbox.capabilities.fs.listing import Entry
-from llmbox.capabilities.fs.mounts import Mount, Mounts
+from llmbox.capabilities.fs.mounts import Mounts
 from llmbox.sandbox.capability import CallError
 from llmbox.sandbox.masking import Mask
 
@@ -19,7 +19,7 @@ _LINES = 4
 _LINE_WIDTH = 300
 
 
-async def preview(mounts: Mounts, prompt: str, mask: Mask) -> str:
+async def preview(mounts: Mounts, prompt: str, mask: Mask, with_listings: bool) -> str:
     """Each mount's listing, and the first lines of the files that the prompt names."""
     sections, candidates = [], []
     for mount in {each.path: each for each in mounts.all}.values():
@@ -27,8 +27,8 @@ async def preview(mounts: Mounts, prompt: str, mask: Mask) -> str:
             candidates.append(mount.path)
             continue
         with suppress(CallError, OSError):
-            found = await _scan(mounts, mount)
-            sections.append(_listing(mounts, mount, found))
+            found = await _scan(mounts, mount.path)
+            sections += [_listing(mounts, mount.path, found, _MAX_LISTED)] if with_listings else []
             candidates += [each.path for each in found if _mentions(prompt, each.name)]
     words = re.findall(r"[^\s\"'`,;()<>]+", prompt)[:_MAX_WORDS]
     heads: dict[str, str] = {}
@@ -44,9 +44,13 @@ async def preview(mounts: Mounts, prompt: str, mask: Mask) -> str:
     return "\n\n".join([*sections, *heads.values()])
 
 
-async def _scan(mounts: Mounts, mount: Mount) -> list[Entry]:
+async def folder_listing(mounts: Mounts, folder: str, limit: int) -> str:
+    return _listing(mounts, folder, await _scan(mounts, folder), limit)
+
+
+async def _scan(mounts: Mounts, folder: str) -> list[Entry]:
     found = []
-    async for entry in listing.entries(mounts, mount.path):
+    async for entry in listing.entries(mounts, folder):
         found.append(entry)
         if len(found) == _MAX_SCANNED:
             break
@@ -54,15 +58,17 @@ async def _scan(mounts: Mounts, mount: Mount) -> list[Entry]:
 
 
 def _mentions(prompt: str, name: str) -> bool:
-    return name in prompt and bool(re.search(rf"(?<![\w./-]){re.escape(name)}(?!\.?[\w-])", prompt))
+    return name in prompt and bool(
+        re.search(rf"(?<![\w./@-]){re.escape(name)}(?!\.?[\w-])", prompt)
+    )
 
 
-def _listing(mounts: Mounts, mount: Mount, found: list[Entry]) -> str:
-    lines = [_describe(mounts, entry) for entry in found[:_MAX_LISTED]] or ["(none)"]
-    if len(found) > _MAX_LISTED:
-        count = "many" if len(found) == _MAX_SCANNED else f"{len(found) - _MAX_LISTED:,}"
+def _listing(mounts: Mounts, folder: str, found: list[Entry], limit: int) -> str:
+    lines = [_describe(mounts, entry) for entry in found[:limit]] or ["(none)"]
+    if len(found) > limit:
+        count = "many" if len(found) == _MAX_SCANNED else f"{len(found) - limit:,}"
         lines.append(f"and {count} more")
-    return "\n".join([f"Files in {mount.path}:", *lines])
+    return "\n".join([f"Files in {folder}:", *lines])
 
 
 def _describe(mounts: Mounts, entry: Entry) -> str:

@@ -44,6 +44,10 @@ def undo(run: str | None) -> Outcome:
         raise UsageError(f"Cannot use the journal in {journal}: {error.strerror}.") from error
 
 
+def undoable() -> set[str]:
+    return set(map(_run_of, journals()))
+
+
 def _run_of(journal: Path) -> str:
     return journal.name.rpartition("-")[2]
 

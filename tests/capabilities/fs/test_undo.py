@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from driving import COMMAND, cli, eventually, failure, snapshot, tree
+from driving import COMMAND, cli, eventually, failure, home, snapshot, tree
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -33,7 +33,7 @@ def before():
 
 
 def journal_size():
-    return sum(each.stat().st_size for each in Path(os.environ["LLMBOX_HOME"]).glob("undo/*/*"))
+    return sum(each.stat().st_size for each in home().glob("undo/*/*"))
 
 
 def test_undo_restores_every_kind_of_change_with_its_mode(before):
@@ -200,6 +200,6 @@ def test_a_run_that_is_still_going_is_not_undone():
 def test_only_its_owner_can_read_the_journal():
     tree({"a.txt": "old"})
     llmbox.run("fs.write('a.txt', 'new')", **HERE)
-    kept = list(Path(os.environ["LLMBOX_HOME"]).rglob("*"))
+    kept = list(home().rglob("*"))
     assert len(kept) > 3
     assert not any(each.stat().st_mode & 0o077 for each in kept)

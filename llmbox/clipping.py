@@ -2,7 +2,8 @@
 
 
 class Clipper:
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, why: str = " (--max-output)") -> None:
+        self._why = why
         self._head_size, self._tail_size = limit // 2, limit - limit // 2
         self.head = ""
         self._tail = ""
@@ -20,7 +21,7 @@ class Clipper:
     def rest(self) -> str:
         """What follows the head, once everything has been added."""
         self._trim()
-        gap = f"\n[… {self._left_out:,} characters left out (--max-output) …]\n"
+        gap = f"\n[… {self._left_out:,} characters left out{self._why} …]\n"
         return gap + self._tail if self._left_out else self._tail
 
     def _trim(self) -> None:
@@ -29,5 +30,5 @@ class Clipper:
 
 
 def clip(text: str, limit: int) -> str:
-    clipper = Clipper(limit)
+    clipper = Clipper(limit, why="")
     return clipper.add(text) + clipper.rest()

@@ -1,0 +1,35 @@
+"""Has the model summarise a conversation, even one that is already too long for it."""
+
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+
+from llmbox.agent.events import Event
+from llmbox.agent.prompt import Wording
+from llmbox.clipping import clip
+from llmbox.providers.failures import ContextOverflowError
+from llmbox.providers.protocol import Message, Prompt, Provider, Reply, Text
+from llmbox.providers.retries import stream_with_retries
+
+_SHARES = (1, 2, 8)  # on each attempt, one in so many characters is kept
+_MIN_KEPT = 200  # of each message
+
+
+async def summarise(
+    provider: Provider, wording: Wording, messages: Sequence[Message]
+) -> AsyncGenerator[Event | Reply, None]:
+    """The Reply is the summary. It is not streamed, as it is not meant for the person."""
+    for share in _SHARES:
+        transcript = "\n\n".join(
+            f"{each.role}: {clip(each.text, max(len(each.text) // share + 1, _MIN_KEPT))}"
+            for each in messages
+        )
+        request = Message("user", wording.say("transcript", transcript=transcript))
+        prompt = Prompt(wording.say("summariser"), [request])
+        try:
+            async with aclosing(stream_with_retries(provider, prompt)) as events:
+                async for event in events:
+                    yield Text("") if isinstance(event, Text) else event
+            return
+        except ContextOverflowError:
+            if share == _SHARES[-1]:
+                raise

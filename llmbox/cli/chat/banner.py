@@ -1,0 +1,47 @@
+"""What the chat is talking to, and what it may do."""
+
+from rich.table import Table
+from rich.text import Text as Styled
+
+from llmbox.cli.chat.state import Chat
+from llmbox.cli.streams import inert
+from llmbox.version import __version__
+
+_EFFECTS = {
+    "confirm": "each waits for your approval",
+    "go": "carried out without asking (--yes)",
+    "dry run": "shown, and not carried out (--dry-run)",
+    "plan": "refused (plan mode)",
+}
+
+
+def show_banner(chat: Chat) -> None:
+    endpoint = chat.model.endpoint
+    chat.say(f"llmbox {__version__}", "bold")
+    model = [("Model", f"{endpoint.provider} {endpoint.model}"), ("Endpoint", chat.model.address)]
+    show_rows(chat, [*model, *grant_rows(chat)])
+    chat.say("/help lists the commands and keys. Ctrl-D leaves.", "dim")
+
+
+def grant_rows(chat: Chat) -> list[tuple[str, str]]:
+    grants = chat.grants
+    mounts = [f"{m.path} ({'read and write' if m.writable else 'read'})" for m in chat.mounts.all]
+    rows = {
+        "Files": "\n".join(mounts) or "none; /mount adds some",
+        "Hidden": ", ".join(grants.hide),
+        "Revealed": ", ".join(grants.reveal),
+        "HTTP": "any host" if grants.open_http else ", ".join(grants.allow_hosts),
+        "Variables": ", ".join(grants.env),
+        "Secrets": ", ".join(grants.secrets),
+        "Effects": _EFFECTS[chat.conduct.mode],
+    }
+    return [(title, text) for title, text in rows.items() if text]
+
+
+def show_rows(chat: Chat, rows: list[tuple[str, str]]) -> None:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="cyan", no_wrap=True)
+    table.add_column(overflow="fold")
+    for title, text in rows:
+        table.add_row(Styled(inert(title)), Styled(inert(text)))
+    chat.console.print(table)

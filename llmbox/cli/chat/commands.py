@@ -1,0 +1,147 @@
+"""The slash commands. Each takes the chat, and whatever was typed after its name."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+
+from llmbox.box import earlier_run
+from llmbox.cli.chat.banner import grant_rows, show_rows
+from llmbox.cli.chat.models import choose_model, choose_provider
+from llmbox.cli.chat.picker import pick
+from llmbox.cli.chat.state import Chat
+from llmbox.cli.ending import count, spending
+from llmbox.cli.markdown import print_markdown
+from llmbox.cli.past import undo_report, usage_table, when
+from llmbox.cli.streams import caution, inert
+from llmbox.errors import UsageError
+from llmbox.history import store
+from llmbox.options import Resumption
+from llmbox.providers.protocol import Usage
+
+_KEYS = [
+    ("@path", "Attach a mounted file, folder or picture"),
+    ("Alt-Enter", "A new line"),
+    ("Esc, Ctrl-C", "Interrupt the reply or the script"),
+    ("↑, Ctrl-R", "Earlier messages"),
+]
+
+
+@dataclass(frozen=True)
+class Command:
+    act: Callable[[Chat, str], Awaitable[None]]
+    help: str
+    argument: str = ""
+
+
+async def obey(chat: Chat, name: str, argument: str) -> None:
+    if name not in COMMANDS:
+        raise UsageError(f"There is no command {name}. /help lists them.")
+    command = COMMANDS[name]
+    needs_one = command.argument.isupper() and not command.argument.startswith("[")
+    if (argument and not command.argument) or (needs_one and not argument):
+        raise UsageError(f"Usage: {name} {command.argument}")
+    await command.act(chat, argument)
+
+
+async def _help(chat: Chat, _: str) -> None:
+    rows = [(f"{name} {each.argument}", each.help) for name, each in COMMANDS.items()]
+    show_rows(chat, [*rows, ("", ""), *_KEYS])
+
+
+async def _new(chat: Chat, _: str) -> None:
+    chat.start_over(None)
+    chat.say("This is a new conversation.")
+
+
+async def _resume(chat: Chat, run: str) -> None:
+    if not run:
+        if not (recent := store.recent_conversations(50)):
+            raise UsageError("There is no conversation to resume.")
+        run = await pick("Resume", {e.id: f"{when(e.started)}  {e.title}" for e in recent})
+    chat.start_over(earlier_run(Resumption(resume=run)))
+    recall(chat)
+
+
+def recall(chat: Chat) -> None:
+    """Where a resumed conversation left off."""
+    if run := chat.next.earlier:
+        chat.say(f"Continuing run {run.id}, from {when(run.started)}:", "dim")
+        chat.say(f"> {run.prompt}", "bold")
+        print_markdown(chat.console, run.answer or "(no answer)")
+
+
+async def _grants(chat: Chat, _: str) -> None:
+    show_rows(chat, grant_rows(chat))
+
+
+async def _mount(chat: Chat, spec: str) -> None:
+    chat.remount(spec.strip("\"'"))
+    show_rows(chat, grant_rows(chat))
+    caution(chat.grants)
+
+
+async def _usage(chat: Chat, _: str) -> None:
+    total = sum((each.usage for each in chat.runs), Usage())
+    chat.say(f"This chat: {' · '.join([count(len(chat.runs), 'turn'), *spending(total)])}")
+    chat.say(usage_table())
+
+
+async def _output(chat: Chat, _: str) -> None:
+    rounds = [played for run in chat.runs for played in run.rounds]
+    if not rounds:
+        raise UsageError("No script has run yet.")
+    chat.console.print(inert(rounds[-1].output.rstrip("\n")) or "(nothing)", soft_wrap=True)
+
+
+async def _undo(chat: Chat, run: str) -> None:
+    from llmbox.capabilities.fs.undo import undoable
+
+    ours = [each.id for each in chat.runs if each.id in undoable()]
+    if not (run or ours):
+        raise UsageError("This chat has changed no files. /undo ID takes back another run.")
+    report, _ = undo_report(run or ours[-1])
+    chat.say(report)
+    chat.next = replace(chat.next, context=[*chat.next.context, report])
+
+
+async def _save(chat: Chat, file: str) -> None:
+    if not chat.saveable:
+        raise UsageError("There is nothing to save yet: no script has succeeded, and no plan made.")
+    chat.say(chat.saveable.save(file.strip("\"'")))
+
+
+async def _plan(chat: Chat, task: str) -> None:
+    chat.conduct = replace(chat.conduct, plan=bool(task) or not chat.conduct.plan)
+    chat.say(
+        "Plan mode is on: every effect is refused." if chat.conduct.plan else "Plan mode is off."
+    )
+    if task:
+        await chat.ask(task)
+
+
+async def _go(chat: Chat, _: str) -> None:
+    if not (chat.conduct.plan and chat.next.earlier):
+        raise UsageError("There is no plan to carry out. /plan TASK asks for one.")
+    await _plan(chat, "")
+    await chat.ask("Carry out the plan.")
+
+
+async def _exit(chat: Chat, _: str) -> None:
+    chat.is_over = True
+
+
+COMMANDS = {
+    "/help": Command(_help, "This list"),
+    "/new": Command(_new, "Start a new conversation"),
+    "/resume": Command(_resume, "Go back to an earlier one", "[ID]"),
+    "/provider": Command(choose_provider, "Choose a provider, and remember it", "[NAME]"),
+    "/model": Command(choose_model, "Choose a model, and remember it", "[NAME]"),
+    "/grants": Command(_grants, "What scripts may use"),
+    "/mount": Command(_mount, "Grant a folder or file; add :rw to write", "PATH"),
+    "/plan": Command(_plan, "Turn plan mode on or off", "[TASK]"),
+    "/go": Command(_go, "Carry out the plan"),
+    "/output": Command(_output, "The last script's output, unfolded"),
+    "/undo": Command(_undo, "Take back the last changes to files", "[ID]"),
+    "/save": Command(_save, "Save the last script, or the plan", "FILE"),
+    "/usage": Command(_usage, "Tokens and cost"),
+    "/exit": Command(_exit, "Leave, as Ctrl-D does"),
+}

@@ -1,0 +1,122 @@
+"""What a chat keeps between turns, and the taking of one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import aclosing, closing, contextmanager
+from dataclasses import replace
+
+from rich.text import Text as Styled
+
+from llmbox.box import Box, Question
+from llmbox.capabilities.fs.mentions import attachments
+from llmbox.capabilities.fs.mounts import Mounts
+from llmbox.capabilities.fs.rules import Rules
+from llmbox.cli.approval import Approver
+from llmbox.cli.chat.interrupts import Interrupts
+from llmbox.cli.ending import receipt_line
+from llmbox.cli.streams import inert
+from llmbox.cli.terminal import Terminal, open_console
+from llmbox.history.run import Run
+from llmbox.options import Conduct, Grants, Limits, LoopOptions, ModelChoice
+from llmbox.providers.model import Model
+
+
+class Chat:
+    def __init__(
+        self,
+        grants: Grants,
+        choice: ModelChoice,
+        loop: LoopOptions,
+        limits: Limits,
+        conduct: Conduct,
+        first: Question,
+    ) -> None:
+        self.grants, self.loop, self.limits, self.conduct = grants, loop, limits, conduct
+        self.model = Model(choice)
+        self.mounts = _open_mounts(grants)
+        self.console = open_console(stderr=False)
+        self.interrupts = Interrupts()
+        self.next = first  # all of the next question but its text
+        self.runs: list[Run] = []
+        self.saveable: Box | None = None
+        self.is_over = False
+        self._approver = Approver(conduct.confirm)
+        self._history_problem: str | None = None
+
+    def say(self, text: str, style: str = "") -> None:
+        self.console.print(Styled(inert(text), style))
+
+    async def check_grants(self) -> None:
+        """A bad flag should stop the chat before it starts, and not fail every turn."""
+        async with Box(self.grants, self.limits, self.conduct):
+            pass
+
+    def remount(self, spec: str) -> None:
+        """It replaces any mount of the same path, so that a mode can be changed."""
+        with closing(_open_mounts(replace(self.grants, mounts=[spec]))) as added:
+            pairs = zip(self.grants.mounts, self.mounts.all, strict=True)
+            kept = [given for given, mount in pairs if mount.real != added.all[0].real]
+        grants = replace(self.grants, mounts=[*kept, spec])
+        mounts = _open_mounts(grants)
+        self.mounts.close()
+        self.grants, self.mounts = grants, mounts
+
+    def start_over(self, earlier: Run | None) -> None:
+        self.next, self.saveable = Question("", earlier=earlier), None
+
+    async def ask(self, text: str) -> None:
+        await self.interrupts.allow(self._turn(text))
+
+    async def aclose(self) -> None:
+        self.mounts.close()
+        await self.model.aclose()
+
+    async def _turn(self, text: str) -> None:
+        question = await self._with_attachments(replace(self.next, text=text))
+        box = Box(self.grants, self.limits, self.conduct, self._approver)
+        terminal = Terminal(self.console, chat=True)
+
+        @contextmanager
+        def make_way() -> Iterator[None]:
+            with terminal.make_way(), self.interrupts.paused():
+                yield
+
+        self._approver.make_way = make_way
+        self.console.print()
+        try:
+            with terminal:
+                async with box, aclosing(box.ask(question, self.model, self.loop)) as events:
+                    async for event in events:
+                        terminal.show(event)
+        finally:
+            self._finish(box)
+
+    async def _with_attachments(self, question: Question) -> Question:
+        found = await attachments(self.mounts, question.text)
+        for each in found:
+            self.say(each.remark, "dim" if each.text or each.image else "yellow")
+        images = [*question.images, *(each.image for each in found if each.image)]
+        context = [*question.context, *(each.text for each in found)]
+        return replace(question, images=images, context=context)
+
+    def _finish(self, box: Box) -> None:
+        run = box.record
+        if not run.messages:
+            return
+        self.runs.append(run)
+        self.saveable = box if box.can_save else self.saveable
+        if run.rounds or run.error in (None, Box.INTERRUPTED):
+            self.next = Question("", earlier=run)
+        else:  # were it kept, whatever the provider rejected would be sent again
+            self.next = replace(self.next, images=())
+        if box.history_problem and box.history_problem != self._history_problem:
+            self.say(box.history_problem, "yellow")
+        self._history_problem = box.history_problem
+        if run.rounds or run.answer:
+            self.say(receipt_line(run), "dim")
+        if run.answer and self.conduct.plan:
+            self.say("Reply to refine it, /save FILE to keep it, or /go to carry it out.", "cyan")
+
+
+def _open_mounts(grants: Grants) -> Mounts:
+    return Mounts(grants.mounts, Rules(grants.hide, grants.reveal), os.getcwd())
