@@ -97,7 +97,9 @@ def test_pasting_new_lines_editing_and_history_across_chats(llm, chat):
     assert terminal.finish() == 0
     again = chat()
     again.await_prompt()
-    again.type("\x12world")
+    again.type("\x12")
+    again.expect("I-search")
+    again.type("world")
     again.expect("second")
     again.type("\r\r")
     again.expect("Three.")
