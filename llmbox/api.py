@@ -37,6 +37,9 @@ class _RunKeywords(TypedDict, total=False):
     allow_hosts: Sequence[str]
     env: Sequence[str]
     secrets: Sequence[str]
+    mcp: Sequence[str]
+    agents: bool
+    skills: bool
     timeout: float
     max_memory: int
     dry_run: bool
@@ -97,7 +100,7 @@ async def ask_async(prompt: str, **options: Unpack[_AskKeywords]) -> AskResult:
         if loop.save:
             outcome = box.save(loop.save)
             _warn(None if box.can_save else outcome)
-    _warn(box.history_problem)
+    _warn(*box.problems)
     done = box.record
     return AskResult(done.answer or "", done.rounds, done.usage, done.receipt, done.id)
 
@@ -120,13 +123,13 @@ async def _run(script: str, grants: Grants, limits: Limits, conduct: Conduct) ->
     except ScriptError as error:
         error.output = text("stdout", "stderr")
         raise
-    _warn(box.history_problem)
+    _warn(*box.problems)
     streams = text("stdout", "stderr"), text("stdout"), text("stderr")
     return RunResult(*streams, box.record.receipt, box.record.id)
 
 
-def _warn(problem: str | None) -> None:
-    if problem:
+def _warn(*problems: str | None) -> None:
+    for problem in filter(None, problems):
         warnings.warn(problem, RuntimeWarning, stacklevel=1)
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,17 +11,20 @@ from llmbox.capabilities.gate import Gate, Person
 from llmbox.capabilities.ledger import Ledger
 from llmbox.clipping import Clipper
 from llmbox.errors import Error, ScriptError, UsageError
-from llmbox.granted import HINTS, Granted
+from llmbox.granted import Granted, Shared
 from llmbox.history import store
 from llmbox.history.run import Run
 from llmbox.images import Image
-from llmbox.options import Conduct, Grants, Limits, LoopOptions, Resumption
+from llmbox.options import Conduct, Grants, Limits, LoopOptions, ModelChoice, Resumption
 from llmbox.providers.protocol import Prompt, Usage
 from llmbox.records import Round
 from llmbox.sandbox.sandbox import Failure, Output, Sandbox
+from llmbox.services import Services
 
 if TYPE_CHECKING:
     from llmbox.agent.conversation import Conversation
+    from llmbox.agent.prompt import Wording
+    from llmbox.capabilities.agents.profiles import Profile
     from llmbox.providers.model import Model
     from llmbox.saving import Job
 
@@ -55,24 +58,37 @@ class Box:
         conduct: Conduct,
         person: Person | None = None,
         stdin: int | None = None,
+        services: Services | None = None,
     ) -> None:
         self.record = Run()
-        self.history_problem: str | None = None
-        self._job: Job | None = None  # the last script that succeeded
-        self._limits, self._conduct = limits, conduct
-        self._gate = Gate(ledger := Ledger(), conduct.mode, person)
-        journal_name = f"{self.record.started:017.6f}-{self.record.id}"
-        self._granted = Granted(grants, self._gate, journal_name, stdin)
-        self.sandbox = Sandbox(self._granted.all, limits, HINTS, ledger.mask, ledger.denied)
+        self.sandbox: Sandbox
+        self._conduct = conduct
+        self._gate = Gate(Ledger(), conduct.mode, person)
+        shared = Shared(services or Services(), f"{self.record.started:017.6f}-{self.record.id}")
+        self._granted = Granted(grants, limits, self._gate, shared, stdin)
+        self._closing = AsyncExitStack()
+        if not services:
+            self._closing.push_async_callback(shared.services.aclose)
+        self._closing.callback(shared.close)
+        self._closing.push_async_callback(self._granted.aclose)
+        self._model: Model | None = None
+        self._options = LoopOptions()
         self._conversation: Conversation | None = None
+        self._job: Job | None = None  # the last script that succeeded
+        self._is_storing = True
 
     async def __aenter__(self) -> Self:
+        try:
+            await self._granted.shared.services.start(self._granted.grants)
+            self.sandbox = self._granted.open(self._delegate)
+        except BaseException as error:
+            await self.__aexit__(None, error, None)
+            raise
         return self
 
     async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
         try:
-            await self.sandbox.aclose()
-            await self._granted.aclose()
+            await self._closing.aclose()
         finally:
             if error is not None:
                 known = isinstance(error, Error | OSError)
@@ -82,9 +98,25 @@ class Box:
             if self.record.rounds or self._conversation:
                 self._store()
 
-    async def run(self, script: str) -> AsyncGenerator[Event, None]:
+    @property
+    def problems(self) -> list[str]:
+        """What the person should know of, though it did not stop the run."""
+        return self._granted.problems
+
+    def wording(self, options: LoopOptions, small: bool = False) -> "Wording":
+        from llmbox.agent.prompt import Wording
+
+        return Wording(self._granted.all, small, options, self._conduct.mode)
+
+    def take_effects(self) -> list[str]:
+        return self._gate.take_recent()
+
+    async def run(
+        self, script: str, options: LoopOptions | None = None
+    ) -> AsyncGenerator[Event, None]:
         """With no model. The events carry all the output; the record, only its head and tail."""
-        clipper, failure = Clipper(LoopOptions.max_output), None
+        self._options = options or self._options
+        clipper, failure = Clipper(self._options.max_output), None
         try:
             async with aclosing(self.sandbox.run(script)) as events:
                 async for event in events:
@@ -110,6 +142,7 @@ class Box:
         if options.save:
             saving.check_destination(options.save)
         self.sandbox.warm()
+        self._model, self._options = model, options
         self._conversation = conversation = await self._converse(question, model, options)
         self._update(
             prompt=conversation.question,
@@ -151,9 +184,8 @@ class Box:
         self, question: Question, model: "Model", options: LoopOptions
     ) -> "Conversation":
         from llmbox.agent.conversation import Conversation
-        from llmbox.agent.prompt import Wording
 
-        wording = Wording(self._granted.all, model.row.small, options, self._conduct.mode)
+        wording = self.wording(options, model.row.small)
         conversation, mask = Conversation(model, wording), self._gate.ledger.mask
         unchanged = False
         if earlier := question.earlier:
@@ -165,6 +197,16 @@ class Box:
         context = "\n\n".join(filter(None, [preview, *map(mask, question.context)]))
         conversation.pose(text, context, question.images)
         return conversation
+
+    async def _delegate(self, profile: "Profile", task: str) -> str:
+        from llmbox.delegation import Delegation
+        from llmbox.providers.model import Model
+
+        if self._model is None:  # a script that is run with no model has the default one for this
+            self._model = Model(ModelChoice())
+            self._closing.push_async_callback(self._model.aclose)
+        delegation = Delegation(self._granted, self._model, self._options, self._follow)
+        return await delegation.answer(profile, task)
 
     def _follow(self, event: Event) -> None:
         match event:
@@ -182,12 +224,7 @@ class Box:
     def _as_job(self, script: str) -> "Job":
         from llmbox.saving import Job
 
-        flags, folder, reads_stdin = self._granted.flags_used()
-        if self._limits.timeout != Limits.timeout:
-            flags += ["--timeout", f"{self._limits.timeout:g}"]
-        if self._limits.max_memory != Limits.max_memory:
-            flags += ["--max-memory", str(self._limits.max_memory)]
-        return Job(self.record.prompt or "", script, flags, folder, reads_stdin)
+        return Job(self.record.prompt or "", script, self._granted.use(), self._granted.limits)
 
     def _update(self, **changes: Any) -> None:
         self.record = replace(self.record, **changes)
@@ -196,8 +233,9 @@ class Box:
         self._update(receipt=self._gate.ledger.receipt())
         if conversation := self._conversation:
             self._update(messages=tuple(conversation.messages), context_tokens=conversation.tokens)
-        if self.history_problem is None:
+        if self._is_storing:
             try:
                 store.save(self.record, self._conduct.history)
             except store.StoreError as error:
-                self.history_problem = f"This run was not recorded. {error}"
+                self._is_storing = False
+                self.problems.append(f"This run was not recorded. {error}")

@@ -1,28 +1,37 @@
-"""Grants in, capabilities out; and back again, from what a script used to the flags it needs.
+"""Grants in, a sandbox with their capabilities out; and back, from a script's use to its grants.
 
 A run imports only what it uses, which is why the imports here are inside functions.
 """
 
 import os
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeVar
 
 from llmbox.capabilities.gate import Gate
 from llmbox.capabilities.node.host import NodeLookAlikes
 from llmbox.capabilities.reading.host import Reading
 from llmbox.capabilities.secrets import read_secrets
-from llmbox.options import Grants
+from llmbox.home import settings_folder
+from llmbox.options import Grants, Limits
 from llmbox.sandbox.capability import Capability
-from llmbox.sandbox.masking import Mask
+from llmbox.sandbox.sandbox import Sandbox
+from llmbox.services import Services
 
 if TYPE_CHECKING:
+    from llmbox.capabilities.agents.host import Agents, Delegate
+    from llmbox.capabilities.documents import Shelf
     from llmbox.capabilities.env.host import Environment
+    from llmbox.capabilities.fs.changes import Changes
     from llmbox.capabilities.fs.host import Files
     from llmbox.capabilities.http.host import Http
+    from llmbox.capabilities.mcp.host import Tools
     from llmbox.capabilities.stdin.host import StandardInput
 
+C = TypeVar("C", bound=Capability)
+
 _HOW_TO_GRANT = {"fs": "--mount PATH", "env": "--env VAR", "stdin": "a pipe"}
-_HOW_TO_GRANT |= dict.fromkeys(("http", "fetch"), "--http")
-HINTS = {
+_HOW_TO_GRANT |= {"http": "--http", "fetch": "--http", "mcp": "--mcp NAME", "agents": "--agents"}
+_HINTS = {
     name: f"`{name}` was not granted; the user can allow it with {how}."
     for name, how in _HOW_TO_GRANT.items()
 } | dict.fromkeys(
@@ -31,78 +40,159 @@ HINTS = {
 )
 
 
-class Granted:
-    """`stdin` is the descriptor of a pipe or file that scripts may read."""
+@dataclass
+class Shared:
+    """What a run has one of, however many subagents work in it."""
 
-    def __init__(self, grants: Grants, gate: Gate, journal_name: str, stdin: int | None) -> None:
-        self._grants = grants
-        self._gate = gate
-        self._secrets = read_secrets(grants.secrets)
-        self._environment = self._grant_environment()
+    services: Services
+    journal_name: str
+    changes: "Changes | None" = None
+    input: "StandardInput | None" = None
+
+    def close(self) -> None:
+        for each in (self.changes, self.input):
+            if each:
+                each.close()
+
+
+@dataclass(frozen=True)
+class Use:
+    """The least that a script needs to run again."""
+
+    grants: Grants
+    needs_folder: bool  # the same current folder
+    reads_stdin: bool
+
+
+class Granted:
+    """`open` it, and `aclose` it even if that fails. `stdin` is the descriptor of piped input."""
+
+    def __init__(
+        self, grants: Grants, limits: Limits, gate: Gate, shared: Shared, stdin: int | None
+    ) -> None:
+        self.grants, self.limits, self.gate = grants, limits, gate
+        self.shared, self.stdin = shared, stdin
+        self.all: list[Capability] = []
+        self.problems: list[str] = []  # that do not stop the run
+        self._sandbox: Sandbox | None = None
+
+    def open(self, delegate: "Delegate | None") -> Sandbox:
+        self._secrets = read_secrets(self.grants.secrets)
+        self.files = self._grant_files()
+        self._input = self._grant_input()
         self._http = self._grant_http()
-        self._input = self._grant_input(stdin)
-        self._files = self._grant_files(journal_name)  # last, as only it has anything to close yet
-        chosen = (self._files, self._input, self._http, self._environment)
-        self.all: list[Capability] = [each for each in chosen if each]
-        self.all += [Reading(bool(self._files or self._input)), NodeLookAlikes()]
+        self._environment = self._grant_environment()
+        self._tools = self._grant_tools()
+        self._agents = self._grant_agents(delegate)
+        self._grant_skills()
+        self.all += [Reading(bool(self.files or self._input)), NodeLookAlikes()]
+        ledger = self.gate.ledger
+        self._sandbox = Sandbox(self.all, self.limits, _HINTS, ledger.mask, ledger.denied)
+        return self._sandbox
 
     async def aclose(self) -> None:
-        for capability in self.all:
-            await capability.aclose()
+        for each in (self._sandbox, *self.all):
+            if each:
+                await each.aclose()
 
     async def preview(self, question: str, with_listings: bool) -> str:
-        return await self._files.preview(question, with_listings) if self._files else ""
+        return await self.files.preview(question, with_listings) if self.files else ""
 
     def forget_use(self) -> None:
-        for capability in (self._files, self._input, self._http, self._environment):
+        tracked = (self._input, self._http, self._environment, self._tools, self._agents)
+        for capability in (self.files, *tracked):
             if capability:
                 capability.forget_use()
 
-    def flags_used(self) -> tuple[list[str], str | None, bool]:
-        """Since `forget_use`: the flags, the folder that they need, and whether stdin was read."""
-        pairs: list[tuple[str, str]] = []
-        needs_folder = False
-        if self._files and (narrowed := self._files.narrowed()).mounts:
-            hide, reveal = self._grants.hide, self._grants.reveal if self._files.revealed else ()
-            pairs += [("--mount", each) for each in narrowed.mounts]
-            pairs += [("--hide", each) for each in hide] + [("--reveal", each) for each in reveal]
-            relative = any("/" in each and not os.path.isabs(each) for each in (*hide, *reveal))
-            needs_folder = narrowed.needs_folder or relative
-        pairs += [("--allow-host", each) for each in sorted(self._http.used if self._http else ())]
+    def use(self) -> Use:
+        """Since `forget_use`."""
+        reads_stdin = bool(self._input and self._input.used)
+        if self._agents and self._agents.used:  # next time, a subagent may need any of it
+            return Use(self.grants, True, reads_stdin)
         names = self._environment.used if self._environment else set()
         secrets = [each for each in self._secrets if each.variable in names]
-        pairs += [("--env", each) for each in sorted(names - {s.variable for s in secrets})]
-        pairs += [("--secret", f"{each.variable}@{each.host}") for each in secrets]
-        flags = [word for pair in pairs for word in pair]
-        return flags, os.getcwd() if needs_folder else None, bool(self._input and self._input.used)
+        grants = Grants(
+            allow_hosts=sorted(self._http.used if self._http else ()),
+            env=sorted(names - {each.variable for each in secrets}),
+            secrets=[f"{each.variable}@{each.host}" for each in secrets],
+            mcp=sorted(self._tools.used if self._tools else ()),
+        )
+        if not (self.files and (narrowed := self.files.narrowed()).mounts):
+            return Use(grants, bool(grants.mcp), reads_stdin)
+        hide, reveal = self.grants.hide, self.grants.reveal if self.files.revealed else ()
+        relative = any("/" in each and not os.path.isabs(each) for each in (*hide, *reveal))
+        grants = replace(grants, mounts=narrowed.mounts, hide=hide, reveal=reveal)
+        return Use(grants, narrowed.needs_folder or relative or bool(grants.mcp), reads_stdin)
 
-    def _grant_files(self, journal_name: str) -> "Files | None":
-        if not self._grants.mounts:
+    def _add(self, capability: C) -> C:
+        self.all.append(capability)
+        return capability
+
+    def _grant_files(self) -> "Files | None":
+        if not self.grants.mounts:
             return None
+        from llmbox.capabilities.fs.changes import Changes
         from llmbox.capabilities.fs.host import Files
+        from llmbox.capabilities.fs.journal import Journal
 
-        return Files(self._grants, self._gate, journal_name)
+        self.shared.changes = self.shared.changes or Changes(Journal(self.shared.journal_name))
+        return self._add(Files(self.grants, self.gate, self.shared.changes))
 
-    def _grant_input(self, descriptor: int | None) -> "StandardInput | None":
-        if descriptor is None:
+    def _grant_input(self) -> "StandardInput | None":
+        if self.stdin is None:
             return None
         from llmbox.capabilities.stdin.host import StandardInput
 
-        return StandardInput(descriptor, self._gate.ledger)
+        self.shared.input = self.shared.input or StandardInput(self.stdin, self.gate.ledger)
+        return self._add(self.shared.input)
 
     def _grant_http(self) -> "Http | None":
-        grants = self._grants
+        grants = self.grants
         if not (grants.http or grants.allow_hosts or grants.secrets):
             return None
         from llmbox.capabilities.http.host import Http
 
-        return Http(None if grants.open_http else grants.allow_hosts, self._secrets, self._gate)
+        hosts = None if grants.open_http else grants.allow_hosts
+        return self._add(Http(hosts, self._secrets, self.gate))
 
     def _grant_environment(self) -> "Environment | None":
-        if not (self._grants.env or self._secrets):
+        if not (self.grants.env or self._secrets):
             return None
         from llmbox.capabilities.env.host import Environment
 
-        environment = Environment(self._grants.env, self._secrets)
-        self._gate.ledger.mask = Mask(environment.credentials())
-        return environment
+        environment = Environment(self.grants.env, self._secrets)
+        self.gate.ledger.mask.add(environment.credentials())
+        return self._add(environment)
+
+    def _grant_tools(self) -> "Tools | None":
+        if not self.grants.mcp:
+            return None
+        from llmbox.capabilities.mcp.host import Tools
+
+        servers = {name: self.shared.services.servers[name] for name in self.grants.mcp}
+        return self._add(Tools(servers, self.gate))
+
+    def _grant_agents(self, delegate: "Delegate | None") -> "Agents | None":
+        if not (self.grants.agents and delegate):
+            return None
+        from llmbox.capabilities.agents.host import Agents
+        from llmbox.capabilities.agents.profiles import find_profiles
+
+        profiles = find_profiles(self._shelves("agents", ".llmbox"), self.problems.append)
+        return self._add(Agents(profiles, delegate))
+
+    def _grant_skills(self) -> None:
+        if self.grants.skills and (shelves := self._shelves("skills", ".llmbox", ".claude")):
+            from llmbox.capabilities.skills.host import Skills, find_skills
+
+            if skills := find_skills(shelves, self.problems.append):
+                self._add(Skills(skills))
+
+    def _shelves(self, name: str, *homes: str) -> "list[Shelf]":
+        """The folders of that name: the person's own, then any in `homes` at the top of a mount."""
+        shelves: list[Shelf] = []
+        if os.path.isdir(own := settings_folder() / name):
+            from llmbox.capabilities.documents import OwnShelf
+
+            shelves.append(OwnShelf(own))
+        return shelves + (self.files.shelves([f"{e}/{name}" for e in homes]) if self.files else [])

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 from llmbox.errors import UsageError
 
 T = TypeVar("T")
-Mode = Literal["go", "confirm", "dry run", "plan"]
+Mode = Literal["go", "confirm", "dry run", "plan", "no effects"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,9 @@ class Grants:
     allow_hosts: Sequence[str] = ()
     env: Sequence[str] = ()
     secrets: Sequence[str] = ()
+    mcp: Sequence[str] = ()
+    agents: bool = False
+    skills: bool = True
 
     @property
     def open_http(self) -> bool:

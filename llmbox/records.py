@@ -33,6 +33,26 @@ class Requested:
 
 
 @dataclass(frozen=True)
+class Called:
+    """An MCP tool."""
+
+    server: str
+    tool: str
+    arguments: str  # as JSON, which may be cut short
+    ok: bool
+
+
+@dataclass(frozen=True)
+class Delegated:
+    """A subagent's work."""
+
+    name: str
+    task: str
+    rounds: tuple[Round, ...]
+    answer: str | None  # None if it gave none
+
+
+@dataclass(frozen=True)
 class Denied:
     action: str
     target: str
@@ -57,6 +77,8 @@ class Totals:
     files_written: int = 0
     bytes_written: int = 0
     requests: int = 0
+    calls: int = 0
+    agents: int = 0
     denied: int = 0
     skipped: int = 0
 
@@ -68,6 +90,8 @@ class Receipt:
     read: tuple[Read, ...] = ()
     written: tuple[Written, ...] = ()
     requests: tuple[Requested, ...] = ()
+    calls: tuple[Called, ...] = ()
+    agents: tuple[Delegated, ...] = ()
     denied: tuple[Denied, ...] = ()
     skipped: tuple[Effect, ...] = ()  # by a dry run
     totals: Totals = field(default_factory=Totals)

@@ -3,22 +3,25 @@
 import os
 import re
 import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from llmbox.errors import UsageError
+from llmbox.granted import Use
+from llmbox.options import Grants, Limits
 
 _MARK = "// Saved by llmbox. This comment grants nothing; the flags that you run it with do."
 _PLAN_MARK = "<!-- Saved by llmbox. -->"
+_SINGULAR = {"mounts": "mount", "allow_hosts": "allow_host", "secrets": "secret"}
 
 
 @dataclass(frozen=True)
 class Job:
     question: str
     script: str
-    flags: list[str]
-    folder: str | None  # where it must be run from, if that matters
-    reads_stdin: bool
+    use: Use
+    limits: Limits
 
 
 def check_destination(file: str | os.PathLike[str]) -> Path:
@@ -32,10 +35,11 @@ def check_destination(file: str | os.PathLike[str]) -> Path:
 
 def save_job(job: Job, file: str | os.PathLike[str]) -> Path:
     path = check_destination(file)
-    command = shlex.join(["llmbox", "run", str(path), *job.flags])
-    if job.folder:
-        command = f"cd {shlex.quote(job.folder)} && {command}"
-    notes = [f"Question: {job.question}", *["It reads standard input."] * job.reads_stdin, command]
+    command = shlex.join(["llmbox", "run", str(path), *_flags(job.use.grants, job.limits)])
+    if job.use.needs_folder:
+        command = f"cd {shlex.quote(os.getcwd())} && {command}"
+    reads_stdin = ["It reads standard input."] * job.use.reads_stdin
+    notes = [f"Question: {job.question}", *reads_stdin, command]
     lines = (line for note in notes for line in re.split("\r\n|[\r\n\u2028\u2029]", note))
     comment = "".join(f"// {line}\n" for line in lines)
     return _write(f"{_MARK}\n{comment}\n{re.sub(r'^#!.*', '', job.script)}\n", path)
@@ -43,6 +47,18 @@ def save_job(job: Job, file: str | os.PathLike[str]) -> Path:
 
 def save_plan(plan: str, file: str | os.PathLike[str]) -> Path:
     return _write(f"{_PLAN_MARK}\n\n{plan}\n", check_destination(file))
+
+
+def _flags(grants: Grants, limits: Limits) -> Iterator[str]:
+    for name, value in (vars(grants) | vars(limits)).items():
+        flag = "--" + _SINGULAR.get(name, name).replace("_", "-")
+        if value == getattr(Limits if name in vars(limits) else Grants, name):
+            continue
+        if isinstance(value, bool):
+            yield flag if value else f"--no-{name}"
+        else:
+            for each in value if isinstance(value, Sequence) else [f"{value:.10g}"]:
+                yield from (flag, os.fspath(each))
 
 
 def _write(text: str, path: Path) -> Path:

@@ -23,6 +23,18 @@ _SHAPE = {
     "max_rounds": int,
     "max_output": int,
     "endpoints": {"*": {**_SERVER, "key_variable": str, "protocol": str}},
+    "mcp": {
+        "*": {
+            "command": str,
+            "args": [str],
+            "env": {"*": str},
+            "cwd": str,
+            "url": str,
+            "headers": {"*": str},
+            "transport": str,
+            "timeout": float,
+        }
+    },
 }
 _KINDS = {
     str: "a string",

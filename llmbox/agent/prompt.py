@@ -29,7 +29,12 @@ class Wording:
     """A `small` model gets terser instructions, worked examples and reminders of the question."""
 
     def __init__(
-        self, capabilities: Sequence[Capability], small: bool, options: LoopOptions, mode: Mode
+        self,
+        capabilities: Sequence[Capability],
+        small: bool,
+        options: LoopOptions,
+        mode: Mode,
+        role: str | None = None,
     ) -> None:
         self.schema: Schema | None = None
         if options.schema is not None:
@@ -37,7 +42,8 @@ class Wording:
 
             self.schema = schema.Schema(options.schema)
         self._extras = ["save"] if options.save and mode != "plan" else []
-        self._extras += [mode] if mode in ("dry run", "plan") else []
+        self._extras += [mode] if mode in ("dry run", "plan", "no effects") else []
+        self._role = role
         self._instructions = f"{settings.instructions()}\n\n{options.system or ''}".strip()
         self._capabilities = capabilities
         self._texts = dict(_sections(_PROMPTS / "standard.md"))
@@ -46,17 +52,23 @@ class Wording:
         self.script_first = bool(self.examples())
 
     def system(self) -> str:
-        declarations = "".join(each.description for each in self._capabilities).strip()
         extras = [self.say(title) for title in self._extras]
         extras += [self.say("schema", schema=self.schema.text)] if self.schema else []
+        extras += [] if self._role is None else [self.say("subagent", role=self._role)]
         if self._instructions:
             extras.append(self.say("instructions", instructions=self._instructions))
         main = self.say(
             "system",
-            globals=self.say("globals" if declarations else "no globals", api=declarations),
+            globals=self._globals(),
             today=datetime.now().astimezone().strftime("%A %Y-%m-%d, time zone %Z (UTC%z)"),
         )
         return "\n\n".join([main, *extras])
+
+    def tool(self) -> str:
+        """For another agent, whose tool the sandbox is."""
+        return "\n\n".join(
+            [self.say("tool", globals=self._globals()), *map(self.say, self._extras)]
+        )
 
     def examples(self) -> list[Message]:
         """Made-up turns that go before the real ones."""
@@ -71,14 +83,18 @@ class Wording:
         self, question: str, played: Round, effects: Sequence[str], skipped: bool, last: bool
     ) -> str:
         output = played.output.removesuffix("\n")
-        parts = [self.say("output", output=output)] if output.strip() else []
-        if played.error is not None:
-            parts += [self.say("error", error=played.error), *self._effects(effects)]
-        succeeded = bool(parts) and played.error is None
-        parts = parts or [self.say("no output")]
+        succeeded = bool(output.strip()) and played.error is None
+        shown = self.say("output", output=output) if output.strip() else ""
+        parts = [self.result(shown, played.error, effects)]
         parts += [self.say("skipped")] if skipped else []
         ending = "last round" if last else "after output" if succeeded else "after failure"
         return "\n\n".join([*parts, self.say(ending, question=question)]).strip()
+
+    def result(self, output: str, error: str | None, effects: Sequence[str]) -> str:
+        parts = [output] if output.strip() else []
+        if error is not None:
+            parts += [self.say("error", error=error), *self._effects(effects)]
+        return "\n\n".join(parts) or self.say("no output")
 
     def fit(self, reply: str) -> tuple[str, str | None]:
         """The reply as an answer; and why it will not do, if it will not."""
@@ -86,6 +102,10 @@ class Wording:
 
     def interruption(self, effects: Sequence[str]) -> str:
         return "\n\n".join([self.say("interrupted"), *self._effects(effects)])
+
+    def _globals(self) -> str:
+        declarations = "".join(each.description for each in self._capabilities).strip()
+        return self.say("globals" if declarations else "no globals", api=declarations)
 
     def _effects(self, effects: Sequence[str]) -> list[str]:
         return [self.say("effects", effects="\n".join(effects))] if effects else []

@@ -10,9 +10,15 @@ from llmbox.records import Effect
 from llmbox.sandbox.capability import Call, Refusal, Result
 
 _MAX_RECENT = 20
+_REFUSING = {
+    "plan": "this is plan mode, which only reads. Put it in the plan",
+    "no effects": "this agent only reads. Say in your answer what should be done",
+}
 
 
 class Person(Protocol):
+    def tell(self, news: str) -> None: ...
+
     def show_skipped(self, effect: Effect) -> None: ...
 
     async def approves(self, effect: Effect) -> bool: ...
@@ -21,33 +27,45 @@ class Person(Protocol):
 class Gate:
     def __init__(self, ledger: Ledger, mode: Mode, person: Person | None) -> None:
         self.ledger = ledger
-        self._mode = mode
+        self.mode = mode
         self._person = person
         self._one_at_a_time = asyncio.Lock()
         self._recent: list[str] = []
         self._unlisted = 0
+        self._parent: Gate | None = None
+
+    def for_subagent(self, effects: bool) -> "Gate":
+        """It asks the same person, in turn with the others, and what happens is known here too."""
+        allowed = effects and self.mode not in _REFUSING
+        gate = Gate(self.ledger, self.mode if allowed else "no effects", self._person)
+        gate._one_at_a_time, gate._parent = self._one_at_a_time, self
+        return gate
+
+    def tell(self, news: str) -> None:
+        if self._person:
+            self._person.tell(self.ledger.mask(news))
 
     async def admits(self, call: Call, action: str, target: str, detail: Callable[[], str]) -> bool:
         """False in a dry run. A no is a Refusal. `detail` is worked out only if it will be seen."""
-        if self._mode == "go":
+        if self.mode == "go":
             return True
-        if self._mode == "plan":
-            raise _refusal(
-                action, target, "this is plan mode, which only reads. Put it in the plan"
-            )
+        if self.mode in _REFUSING:
+            raise _refusal(action, target, _REFUSING[self.mode])
         effect = Effect(action, self.ledger.mask(target), self.ledger.mask(detail()))
-        if self._mode == "dry run":
+        if self.mode == "dry run":
             self.ledger.skipped(effect)
             if self._person:
                 self._person.show_skipped(effect)
             return False
-        async with self._one_at_a_time:
-            with call.clock.stopped():
+        with call.clock.stopped():
+            async with self._one_at_a_time:
                 if self._person and await self._person.approves(effect):
                     return True
         raise _refusal(action, target, "the user said no. Do not try another way round")
 
     def happened(self, action: str, target: str) -> None:
+        if self._parent:
+            self._parent.happened(action, target)
         if len(self._recent) < _MAX_RECENT:
             self._recent.append(self.ledger.mask(f"{action} {target}")[:500])
         else:

@@ -1,13 +1,21 @@
 """Collects the receipt, in bounded memory."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any
 
-from llmbox.records import Denied, Effect, Read, Receipt, Requested, Totals, Written
+from llmbox.records import (
+    Called,
+    Delegated,
+    Denied,
+    Effect,
+    Read,
+    Receipt,
+    Requested,
+    Totals,
+    Written,
+)
 from llmbox.sandbox.masking import Mask
-
-T = TypeVar("T")
 
 MAX_LISTED = 1000
 _MAX_TEXT = 2000
@@ -20,9 +28,7 @@ class Ledger:
         self.mask = Mask({})
         self._read: dict[str, int] = {}
         self._written: dict[str, Written] = {}
-        self._requests: list[Requested] = []
-        self._denied: list[Denied] = []
-        self._skipped: list[Effect] = []
+        self._lists: defaultdict[str, list[Any]] = defaultdict(list)  # by the receipt's names
         self._totals: Counter[str] = Counter()
 
     def read(self, path: str, size: int) -> None:
@@ -40,31 +46,33 @@ class Ledger:
             self._written[path] = Written(path, size + (earlier.bytes if earlier else 0), action)
 
     def requested(self, method: str, url: str, status: int | None) -> None:
-        self._add("requests", self._requests, Requested(method, self._text(url), status))
+        self._add("requests", Requested(method, self._text(url), status))
+
+    def called(self, server: str, tool: str, arguments: str, ok: bool) -> None:
+        self._add("calls", Called(server, tool, self._text(arguments), ok))
+
+    def delegated(self, work: Delegated) -> None:
+        self._add("agents", replace(work, task=self._text(work.task)))
 
     def denied(self, action: str, target: str, reason: str) -> None:
-        self._add("denied", self._denied, Denied(action, self._text(target), self._text(reason)))
+        self._add("denied", Denied(action, self._text(target), self._text(reason)))
 
     def skipped(self, effect: Effect) -> None:
-        shortened = replace(
-            effect, target=self._text(effect.target), detail=self._text(effect.detail)
-        )
-        self._add("skipped", self._skipped, shortened)
+        target, detail = self._text(effect.target), self._text(effect.detail)
+        self._add("skipped", Effect(effect.action, target, detail))
 
     def receipt(self) -> Receipt:
         return Receipt(
-            tuple(Read(path, size) for path, size in self._read.items()),
-            tuple(self._written.values()),
-            tuple(self._requests),
-            tuple(self._denied),
-            tuple(self._skipped),
-            Totals(**self._totals),
+            read=tuple(Read(path, size) for path, size in self._read.items()),
+            written=tuple(self._written.values()),
+            totals=Totals(**self._totals),
+            **{name: tuple(items) for name, items in self._lists.items()},
         )
 
-    def _add(self, total: str, items: list[T], item: T) -> None:
-        self._totals[total] += 1
-        if len(items) < MAX_LISTED:
-            items.append(item)
+    def _add(self, name: str, item: object) -> None:
+        self._totals[name] += 1
+        if len(self._lists[name]) < MAX_LISTED:
+            self._lists[name].append(item)
 
     def _text(self, text: str) -> str:
         masked = self.mask(text)

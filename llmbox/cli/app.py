@@ -13,6 +13,7 @@ from llmbox.cli.doctor import doctor
 from llmbox.cli.ending import report_early_failure
 from llmbox.cli.past import history, undo, usage
 from llmbox.cli.run import run
+from llmbox.cli.serve import serve
 from llmbox.cli.streams import complain
 from llmbox.errors import Error, NoAnswerError, ProviderError, ScriptError, UsageError
 from llmbox.version import __version__
@@ -50,7 +51,7 @@ app = typer.Typer(
     subcommand_metavar="PROMPT | COMMAND",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (ask, chat, run, history, usage, undo, doctor):
+for command in (ask, chat, run, serve, history, usage, undo, doctor):
     app.command()(command)
 
 

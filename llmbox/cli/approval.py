@@ -8,7 +8,7 @@ import tty
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
-from llmbox.cli.streams import inert
+from llmbox.cli.streams import inert, write
 from llmbox.errors import UsageError
 from llmbox.records import Effect
 
@@ -17,9 +17,17 @@ _ESCAPE, _CTRL_D = b"\x1b", b"\x04"
 
 
 class Approver:
-    def __init__(self, will_ask: bool) -> None:
+    def __init__(self, will_ask: bool, quiet: bool = False) -> None:
+        self._quiet = quiet
+        self._is_asking = False
+        self._news: list[str] = []
         self.make_way: Callable[[], AbstractContextManager[None]] = nullcontext
         self._terminal = _open_terminal() if will_ask else -1
+
+    def tell(self, news: str) -> None:
+        """It waits, if it would come between an effect and the question about it."""
+        self._news += [] if self._quiet else [news]
+        self._tell_news()
 
     def show_skipped(self, effect: Effect) -> None:
         with self.make_way():
@@ -27,11 +35,21 @@ class Approver:
             sys.stderr.flush()
 
     async def approves(self, effect: Effect) -> bool:
-        with self.make_way():
-            self._say(_describe("The script wants to", effect, True))
-            approved = await self._key()
-            self._say("yes\n" if approved else "no\n")
+        self._is_asking = True
+        try:
+            with self.make_way():
+                self._say(_describe("The script wants to", effect, True))
+                approved = await self._key()
+                self._say("yes\n" if approved else "no\n")
+        finally:
+            self._is_asking = False
+        self._tell_news()
         return approved
+
+    def _tell_news(self) -> None:
+        while self._news and not self._is_asking:
+            with self.make_way():
+                write(sys.stderr, f"{self._news.pop(0)}\n")
 
     async def _key(self) -> bool:
         loop, terminal = asyncio.get_running_loop(), self._terminal

@@ -52,7 +52,7 @@ def ask(
         return _open_chat(question, grants, choice, loop, limits, conduct, yes)
     if not prompt:
         raise UsageError('The prompt is empty. Try: llmbox "what is in here?" --mount .')
-    person = Approver(conduct.confirm)
+    person = Approver(conduct.confirm, quiet)
     box = Box(grants, limits, conduct, person, piped_input())
 
     async def follow() -> None:
@@ -131,6 +131,8 @@ async def _show_prompt(
         Box(grants, limits, conduct, None, piped_input()) as box,
     ):
         request = await box.first_request(question, model, loop)
+    for problem in box.problems:
+        complain(problem)
     if as_json:
         return print_json({"system": request.system, "messages": [*map(asdict, request.messages)]})
     write_data(f"--- system\n{request.system}\n")

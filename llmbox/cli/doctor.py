@@ -8,7 +8,7 @@ from llmbox.options import Conduct, Grants, Limits
 from llmbox.sandbox.sandbox import Confinement
 from llmbox.version import __version__
 
-_PACKAGES = ("mini-racer", "anthropic", "google-genai", "openai", "mistralrs")
+_PACKAGES = ("mini-racer", "anthropic", "google-genai", "openai", "mcp", "mistralrs")
 
 
 def doctor() -> None:
@@ -42,7 +42,7 @@ def _package_versions() -> dict[str, str]:
 
 
 async def _try_worker() -> Confinement:
-    async with Box(Grants(), Limits(), Conduct()) as box:
+    async with Box(Grants(skills=False), Limits(), Conduct()) as box:
         return await box.sandbox.confinement()
 
 

@@ -22,8 +22,8 @@ def ending(box: Box, quiet: bool, as_json: bool) -> Iterator[dict[str, Any]]:
     try:
         yield instead
     finally:
-        if box.history_problem:
-            complain(box.history_problem)
+        for problem in box.problems:
+            complain(problem)
         if not quiet and (box.record.rounds or box.record.messages):
             write(sys.stderr, receipt_line(box.record) + "\n")
         if as_json:
@@ -54,9 +54,11 @@ def receipt_line(run: Run) -> str:
         parts.append(
             f"{count(totals.requests, 'request')} to {', '.join(hosts[:_MAX_HOSTS])}{more}"
         )
+    parts += [count(totals.calls, "MCP call")] if totals.calls else []
+    parts += [count(totals.agents, "subagent")] if totals.agents else []
     parts += [f"{totals.denied:,} refused"] if totals.denied else []
     parts += [f"{totals.skipped:,} not done"] if totals.skipped else []
-    parts += spending(run.usage) if run.model else []
+    parts += spending(run.usage) if run.model or totals.agents else []
     return f"Run {run.id}: {' · '.join(parts)}"
 
 

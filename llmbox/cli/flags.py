@@ -46,6 +46,13 @@ _FLAGS: dict[type, dict[str, Any]] = {
             "VAR@HOST[:PORT]",
             "Let scripts send a variable to a host in a header, without seeing it. Repeatable.",
         ),
+        "mcp": _repeated(
+            "--mcp", "NAME", "Grant the tools of [mcp.NAME] in config.toml. Repeatable."
+        ),
+        "agents": Annotated[bool, Option("--agents", help="Let scripts hand tasks to subagents.")],
+        "skills": Annotated[
+            bool, Option("--skills/--no-skills", help="Offer your skills, and those of the mounts.")
+        ],
     },
     Limits: {
         "timeout": Annotated[float, Option(metavar="SECONDS", help="Time for one script.")],

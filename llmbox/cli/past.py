@@ -3,7 +3,9 @@
 import shutil
 import sys
 import time
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from textwrap import indent
 from typing import Annotated
 
 import typer
@@ -15,6 +17,7 @@ from llmbox.errors import UsageError
 from llmbox.history import store
 from llmbox.history.run import Run
 from llmbox.home import input_history_file
+from llmbox.records import Round
 
 RunId = Annotated[str | None, typer.Argument(metavar="ID", hidden=True)]
 
@@ -91,21 +94,33 @@ def _describe(run: Run) -> str:
     model = f", {run.provider} {run.model}" if run.model else ""
     parts = [f"{when(run.started)}, in {run.folder}{model}"]
     parts += [f"--- question\n{run.prompt}"] if run.prompt else []
-    for number, each in enumerate(run.rounds, 1):
-        parts.append(f"--- script {number}\n{each.script}\n--- output\n{each.output}".rstrip("\n"))
-        parts += [f"--- error\n{each.error}"] if each.error else []
+    parts += _describe_rounds(run.rounds)
     parts += [f"--- answer\n{run.answer}"] if run.prompt and run.answer else []
     parts += [f"--- failed\n{run.error}"] if run.prompt and run.error else []
     receipt = run.receipt
+    for agent in receipt.agents:
+        work = [*_describe_rounds(agent.rounds), f"--- answer\n{agent.answer or '(none)'}"]
+        parts += [f"--- agent {agent.name}", indent("\n".join([agent.task, *work]), "    ")]
     parts += ["--- receipt", receipt_line(run)]
     parts += [f"read {each.path} ({size(each.bytes)})" for each in receipt.read]
     parts += [f"{each.action} {each.path} ({size(each.bytes)})" for each in receipt.written]
     parts += [
         f"{each.method} {each.url} ({each.status or 'no response'})" for each in receipt.requests
     ]
+    parts += [
+        f"call {each.server}.{each.tool} {each.arguments}{'' if each.ok else ' (failed)'}"
+        for each in receipt.calls
+    ]
     parts += [f"refused {each.action} {each.target}: {each.reason}" for each in receipt.denied]
     parts += [f"not done: {each.action} {each.target}" for each in receipt.skipped]
     return "\n".join(parts)
+
+
+def _describe_rounds(rounds: Sequence[Round]) -> Iterator[str]:
+    for number, each in enumerate(rounds, 1):
+        yield f"--- script {number}\n{each.script}\n--- output\n{each.output}".rstrip("\n")
+        if each.error:
+            yield f"--- error\n{each.error}"
 
 
 def when(moment: float) -> str:

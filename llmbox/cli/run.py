@@ -42,7 +42,7 @@ def run(
     script = _read(file) if file is not None else code or ""
     if not quiet:
         caution(grants)
-    box = Box(grants, limits, conduct, person := Approver(conduct.confirm), piped_input())
+    box = Box(grants, limits, conduct, person := Approver(conduct.confirm, quiet), piped_input())
     printed: list[Output] = []
     with ending(box, quiet, as_json) as instead, ProgressLine(quiet) as progress:
         person.make_way = progress.make_way

@@ -3,22 +3,13 @@
 import json
 import os
 import time
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
+from typing import Any, Self, get_args, get_origin
 
-from llmbox import records
-from llmbox.images import Image
 from llmbox.providers.protocol import Message, Usage
 from llmbox.records import Receipt, Round
 
 JSON_VERSION = 1
-_LISTS = {
-    "read": records.Read,
-    "written": records.Written,
-    "requests": records.Requested,
-    "denied": records.Denied,
-    "skipped": records.Effect,
-}
 
 
 @dataclass(frozen=True)
@@ -42,17 +33,8 @@ class Run:
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> Self:
-        receipt = stored["receipt"]
-        lists: dict[str, Any] = {
-            k: tuple(kind(**e) for e in receipt.get(k, ())) for k, kind in _LISTS.items()
-        }
-        parts: dict[str, Any] = {
-            "messages": tuple(_message(**each) for each in stored["messages"]),
-            "rounds": tuple(Round(**each) for each in stored["rounds"]),
-            "usage": Usage(**stored["usage"]),
-            "receipt": Receipt(**lists, totals=records.Totals(**receipt["totals"])),
-        }
-        return cls(**stored | parts)
+        run: Self = _revive(cls, stored)
+        return run
 
     def report(self) -> dict[str, Any]:
         """What --json prints."""
@@ -68,5 +50,11 @@ class Run:
         }
 
 
-def _message(images: list[dict[str, str]], **fields: Any) -> Message:
-    return Message(images=tuple(Image(**each) for each in images), **fields)
+def _revive(kind: Any, stored: Any) -> Any:
+    """The reverse of `asdict`. A field that was added since it was stored takes its default."""
+    if get_origin(kind) is tuple:
+        return tuple(_revive(get_args(kind)[0], each) for each in stored)
+    if isinstance(kind, type) and is_dataclass(kind):
+        kinds = {each.name: each.type for each in fields(kind)}
+        return kind(**{name: _revive(kinds[name], value) for name, value in stored.items()})
+    return stored

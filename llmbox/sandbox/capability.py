@@ -36,15 +36,21 @@ class Clock:
 
     def __init__(self, seconds: float) -> None:
         self.deadline = time.monotonic() + seconds
+        self._left = seconds
+        self._stops = 0
 
     @contextmanager
     def stopped(self) -> Iterator[None]:
-        """While the script waits for the person."""
-        left, self.deadline = self.deadline - time.monotonic(), math.inf
+        """While the script waits for the person or a subagent. Several such waits may overlap."""
+        if not self._stops:
+            self._left, self.deadline = self.deadline - time.monotonic(), math.inf
+        self._stops += 1
         try:
             yield
         finally:
-            self.deadline = time.monotonic() + left
+            self._stops -= 1
+            if not self._stops:
+                self.deadline = time.monotonic() + self._left
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,16 @@ import json
 import re
 from collections.abc import Mapping
 
+SHORTEST_MASKED = 8  # a shorter value would also be found in innocent text
+
 
 class Mask:
     def __init__(self, replacements: Mapping[str, str]) -> None:
-        self._replacements = {
+        self._replacements: dict[str, str] = {}
+        self.add(replacements)
+
+    def add(self, replacements: Mapping[str, str]) -> None:
+        self._replacements |= {
             spelling: shown
             for value, shown in replacements.items()
             for spelling in (value, json.dumps(value, ensure_ascii=False)[1:-1])

@@ -7,14 +7,13 @@ from urllib.parse import unquote
 from llmbox.capabilities.secrets import Secret
 from llmbox.errors import UsageError
 from llmbox.sandbox.capability import Call, Method, Result
-from llmbox.sandbox.masking import Mask
+from llmbox.sandbox.masking import SHORTEST_MASKED, Mask
 
 _CREDENTIAL_NAME = re.compile(
     r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH(?!OR\b|OR_)|COOKIE|BEARER|JWT|_(PWD?|PAT)$",
     re.IGNORECASE,
 )
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
-_SHORTEST_MASKED = 8  # a shorter value would also be found in innocent text
 
 
 class Environment:
@@ -52,7 +51,7 @@ class Environment:
             for password in _URL_PASSWORD.findall(value):
                 found |= dict.fromkeys((password, unquote(password)), "[password masked]")
                 in_urls[f":{password}@"] = ":[password masked]@"
-        return {k: shown for k, shown in found.items() if len(k) >= _SHORTEST_MASKED} | in_urls
+        return {k: shown for k, shown in found.items() if len(k) >= SHORTEST_MASKED} | in_urls
 
     def forget_use(self) -> None:
         self.used = set()

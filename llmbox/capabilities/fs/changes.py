@@ -24,6 +24,9 @@ class Changes:
         # again and again is copied once.
         self._written: dict[str, tuple[State, State]] = {}
 
+    def close(self) -> None:
+        self._journal.close()
+
     def write(self, place: Place, data: bytes) -> None:
         self.make_folder(_parent(place))
         now = state_at(place)

@@ -1,16 +1,16 @@
 import os
 import stat
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from llmbox.capabilities.documents import Shelf
 from llmbox.capabilities.fs import disk, listing, reading, sources
 from llmbox.capabilities.fs.changes import Changes
-from llmbox.capabilities.fs.journal import Journal
 from llmbox.capabilities.fs.mounts import Footprint, Mounts, PathRefusal
 from llmbox.capabilities.fs.narrowing import Narrowed, narrowest
 from llmbox.capabilities.fs.preview import preview
-from llmbox.capabilities.fs.rules import Rules
+from llmbox.capabilities.fs.shelf import MountedShelf
 from llmbox.capabilities.fs.writing import Writing
 from llmbox.capabilities.gate import Gate
 from llmbox.capabilities.reading import tables
@@ -23,10 +23,9 @@ from llmbox.threads import iterate_in_thread
 class Files:
     folder = Path(__file__).parent
 
-    def __init__(self, grants: Grants, gate: Gate, journal_name: str) -> None:
-        self._mounts = Mounts(grants.mounts, Rules(grants.hide, grants.reveal), os.getcwd())
+    def __init__(self, grants: Grants, gate: Gate, changes: Changes) -> None:
+        self.mounts = Mounts.of(grants)
         self._ledger = gate.ledger
-        self._journal = Journal(journal_name)
         self.methods: dict[str, Method] = {
             "fs.read": self._read,
             "fs.bytes": self._read,
@@ -39,12 +38,12 @@ class Files:
             "fs.glob": self._glob,
             "fs.stat": self._stat,
             "fs.exists": self._exists,
-            **Writing(self._mounts, gate, Changes(self._journal)).methods,
+            **Writing(self.mounts, gate, changes).methods,
         }
 
     @property
     def description(self) -> str:
-        mounts = self._mounts.all
+        mounts = self.mounts.all
         read_only = {each.real for each in mounts if not each.writable}
         writable = [each.path for each in mounts if each.real not in read_only]
         paths = ", ".join(dict.fromkeys(each.path for each in mounts))
@@ -55,21 +54,26 @@ class Files:
         return text
 
     async def aclose(self) -> None:
-        self._mounts.close()
-        self._journal.close()
+        self.mounts.close()
 
     async def preview(self, question: str, with_listings: bool) -> str:
-        return await preview(self._mounts, question, self._ledger.mask, with_listings)
+        return await preview(self.mounts, question, self._ledger.mask, with_listings)
+
+    def shelves(self, folders: Sequence[str]) -> list[Shelf]:
+        """Those of the folders that exist at the top of a mount."""
+        tops = dict.fromkeys(each.path for each in self.mounts.all if not each.is_file)
+        found = (listing.look_up(self.mounts, f"{top}/{each}") for top in tops for each in folders)
+        return [MountedShelf(self.mounts, e.path) for e in found if e and e.is_folder]
 
     def forget_use(self) -> None:
-        self._mounts.footprint = Footprint()
+        self.mounts.footprint = Footprint()
 
     def narrowed(self) -> Narrowed:
-        return narrowest(self._mounts, self._mounts.footprint)
+        return narrowest(self.mounts, self.mounts.footprint)
 
     @property
     def revealed(self) -> bool:
-        return self._mounts.footprint.revealed
+        return self.mounts.footprint.revealed
 
     async def _read(self, call: Call) -> AsyncGenerator[Result, None]:
         encoding, as_bytes = call.optional("encoding", str), call.method == "fs.bytes"
@@ -113,13 +117,13 @@ class Files:
         if not all(isinstance(name, str) for name in names):
             message = f"{call.method}: the source must be a path, a glob or an array of them"
             raise CallError("ERR_INVALID_ARG_TYPE", message)
-        return sources.expand(self._mounts, names, folders)
+        return sources.expand(self.mounts, names, folders)
 
     @contextmanager
     def _opened(self, path: str, last_lines: int | None = None) -> Iterator[Content]:
         with (
             disk.node_errors(path),
-            reading.opened(self._mounts.locate(path), last_lines) as content,
+            reading.opened(self.mounts.locate(path), last_lines) as content,
         ):
             try:
                 yield content
@@ -127,28 +131,28 @@ class Files:
                 self._ledger.read(content.name, content.bytes_read)
 
     async def _resolve(self, call: Call) -> Result:
-        return Result(os.path.normpath(self._mounts.absolute(call.argument("path", str))))
+        return Result(os.path.normpath(self.mounts.absolute(call.argument("path", str))))
 
     async def _list(self, call: Call) -> Result:
         path = call.optional("path", str) or "."
         with disk.node_errors(path):
-            return Result(sorted([each.name async for each in listing.entries(self._mounts, path)]))
+            return Result(sorted([each.name async for each in listing.entries(self.mounts, path)]))
 
     async def _glob(self, call: Call) -> Result:
         pattern = call.argument("pattern", str)
         with disk.node_errors(pattern):
-            return Result([each.path for each in await listing.glob(self._mounts, pattern)])
+            return Result([each.path for each in await listing.glob(self.mounts, pattern)])
 
     async def _stat(self, call: Call) -> Result:
         path = call.argument("path", str)
         with disk.node_errors(path):
-            found = disk.status(self._mounts.locate(path))
+            found = disk.status(self.mounts.locate(path))
         kind = {"isFile": stat.S_ISREG(found.st_mode), "isDirectory": stat.S_ISDIR(found.st_mode)}
         return Result({"size": found.st_size, "mtime": found.st_mtime_ns // 10**6, **kind})
 
     async def _exists(self, call: Call) -> Result:
         try:
-            disk.status(self._mounts.locate(call.argument("path", str)))
+            disk.status(self.mounts.locate(call.argument("path", str)))
         except (PathRefusal, OSError):
             return Result(False)
         return Result(True)

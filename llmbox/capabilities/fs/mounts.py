@@ -9,10 +9,12 @@ import stat
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Self
 
 from llmbox.capabilities.fs.paths import fold, is_within
 from llmbox.capabilities.fs.rules import Rules
 from llmbox.errors import UsageError
+from llmbox.options import Grants
 from llmbox.sandbox.capability import CallError, Refusal
 
 # Where there is O_PATH, a folder can be passed through without the right to list it.
@@ -81,9 +83,19 @@ class Mounts:
             self.close()
             raise
 
+    @classmethod
+    def of(cls, grants: Grants) -> Self:
+        return cls(grants.mounts, Rules(grants.hide, grants.reveal), os.getcwd())
+
     def close(self) -> None:
         while self.all:
             os.close(self.all.pop().descriptor)
+
+    def require_same_as(self, earlier: "Mounts") -> None:
+        """A mount's path may since have been made to lead somewhere else."""
+        for now, then in zip(self.all, earlier.all, strict=True):
+            if now.real != then.real or not os.path.sameopenfile(now.descriptor, then.descriptor):
+                raise UsageError(f"The mount {then.path} has been moved or replaced.")
 
     def absolute(self, path: str) -> str:
         """From the current folder if that lands in a mount, else from the only mount."""

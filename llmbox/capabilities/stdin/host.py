@@ -46,6 +46,9 @@ class StandardInput:
         self.used = False
 
     async def aclose(self) -> None:
+        """Nothing: subagents share this object, so the run closes it."""
+
+    def close(self) -> None:
         if "_copy" in vars(self):
             self._copy.close()
 

@@ -33,6 +33,8 @@ def grant_rows(chat: Chat) -> list[tuple[str, str]]:
         "HTTP": "any host" if grants.open_http else ", ".join(grants.allow_hosts),
         "Variables": ", ".join(grants.env),
         "Secrets": ", ".join(grants.secrets),
+        "MCP servers": ", ".join(grants.mcp),
+        "Subagents": "allowed" if grants.agents else "",
         "Effects": _EFFECTS[chat.conduct.mode],
     }
     return [(title, text) for title, text in rows.items() if text]

@@ -1,6 +1,5 @@
 """What a chat keeps between turns, and the taking of one."""
 
-import os
 from collections.abc import Iterator
 from contextlib import aclosing, closing, contextmanager
 from dataclasses import replace
@@ -10,7 +9,6 @@ from rich.text import Text as Styled
 from llmbox.box import Box, Question
 from llmbox.capabilities.fs.mentions import attachments
 from llmbox.capabilities.fs.mounts import Mounts
-from llmbox.capabilities.fs.rules import Rules
 from llmbox.cli.approval import Approver
 from llmbox.cli.chat.interrupts import Interrupts
 from llmbox.cli.ending import receipt_line
@@ -19,6 +17,7 @@ from llmbox.cli.terminal import Terminal, open_console
 from llmbox.history.run import Run
 from llmbox.options import Conduct, Grants, Limits, LoopOptions, ModelChoice
 from llmbox.providers.model import Model
+from llmbox.services import Services
 
 
 class Chat:
@@ -33,7 +32,7 @@ class Chat:
     ) -> None:
         self.grants, self.loop, self.limits, self.conduct = grants, loop, limits, conduct
         self.model = Model(choice)
-        self.mounts = _open_mounts(grants)
+        self.mounts = Mounts.of(grants)
         self.console = open_console(stderr=False)
         self.interrupts = Interrupts()
         self.next = first  # all of the next question but its text
@@ -41,23 +40,24 @@ class Chat:
         self.saveable: Box | None = None
         self.is_over = False
         self._approver = Approver(conduct.confirm)
-        self._history_problem: str | None = None
+        self.services = Services()
+        self._told: set[str] = set()
 
     def say(self, text: str, style: str = "") -> None:
         self.console.print(Styled(inert(text), style))
 
     async def check_grants(self) -> None:
         """A bad flag should stop the chat before it starts, and not fail every turn."""
-        async with Box(self.grants, self.limits, self.conduct):
+        async with Box(self.grants, self.limits, self.conduct, services=self.services):
             pass
 
     def remount(self, spec: str) -> None:
         """It replaces any mount of the same path, so that a mode can be changed."""
-        with closing(_open_mounts(replace(self.grants, mounts=[spec]))) as added:
+        with closing(Mounts.of(replace(self.grants, mounts=[spec]))) as added:
             pairs = zip(self.grants.mounts, self.mounts.all, strict=True)
             kept = [given for given, mount in pairs if mount.real != added.all[0].real]
         grants = replace(self.grants, mounts=[*kept, spec])
-        mounts = _open_mounts(grants)
+        mounts = Mounts.of(grants)
         self.mounts.close()
         self.grants, self.mounts = grants, mounts
 
@@ -69,11 +69,12 @@ class Chat:
 
     async def aclose(self) -> None:
         self.mounts.close()
+        await self.services.aclose()
         await self.model.aclose()
 
     async def _turn(self, text: str) -> None:
         question = await self._with_attachments(replace(self.next, text=text))
-        box = Box(self.grants, self.limits, self.conduct, self._approver)
+        box = Box(self.grants, self.limits, self.conduct, self._approver, None, self.services)
         terminal = Terminal(self.console, chat=True)
 
         @contextmanager
@@ -109,14 +110,10 @@ class Chat:
             self.next = Question("", earlier=run)
         else:  # were it kept, whatever the provider rejected would be sent again
             self.next = replace(self.next, images=())
-        if box.history_problem and box.history_problem != self._history_problem:
-            self.say(box.history_problem, "yellow")
-        self._history_problem = box.history_problem
+        for problem in (each for each in box.problems if each not in self._told):
+            self.say(problem, "yellow")
+        self._told = set(box.problems)
         if run.rounds or run.answer:
             self.say(receipt_line(run), "dim")
         if run.answer and self.conduct.plan:
             self.say("Reply to refine it, /save FILE to keep it, or /go to carry it out.", "cyan")
-
-
-def _open_mounts(grants: Grants) -> Mounts:
-    return Mounts(grants.mounts, Rules(grants.hide, grants.reveal), os.getcwd())

@@ -118,7 +118,7 @@ def test_a_link_swapped_in_after_the_check_leads_nowhere(world, monkeypatch, cal
         return place
 
     monkeypatch.setattr(Mounts, last_check, check_then_swap)
-    assert outcomes(call, mounts=["box:rw"])[0] in ("ELOOP", "ENOTDIR")
+    assert outcomes(call, mounts=["box:rw"], skills=False)[0] in ("ELOOP", "ENOTDIR")
     assert Path("box-2/secret.txt").read_text() == "SECRET"
 
 
@@ -152,7 +152,7 @@ def test_pipes_and_devices_are_refused_rather_than_waited_for():
 @linux_only
 def test_the_widest_mount_reaches_neither_proc_nor_llmboxs_own_files():
     home = os.environ["LLMBOX_HOME"]
-    tree({"config.toml": "private"}, home)
+    tree({"config.toml": "# private"}, home)
     Path("link").symlink_to("/proc/self/environ")
     paths = ["/proc/self/environ", f"/proc/{os.getpid()}/environ", "link", f"{home}/config.toml"]
     calls = [f"fs.read('{path}')" for path in paths]

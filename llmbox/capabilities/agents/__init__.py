@@ -1,0 +1,1 @@
+"""Subagents: fresh conversations that a script can hand a task to."""

@@ -1,0 +1,54 @@
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+
+from llmbox.capabilities.agents.profiles import Profile
+from llmbox.errors import Error
+from llmbox.sandbox.capability import Call, CallError, Method, Refusal, Result
+
+Delegate = Callable[[Profile, str], Awaitable[str]]  # from a task to its answer
+
+MAX_AT_ONCE = 4
+MAX_PER_RUN = 20
+_MAX_TASK = 200_000
+
+
+class Agents:
+    folder = Path(__file__).parent
+
+    def __init__(self, profiles: Mapping[str, Profile], delegate: Delegate) -> None:
+        self._profiles = profiles
+        self._delegate = delegate
+        self._places = asyncio.Semaphore(MAX_AT_ONCE)
+        self._started = 0
+        self.used = False
+        self.methods: dict[str, Method] = {"agents.run": self._run}
+
+    @property
+    def description(self) -> str:
+        lines = "\n".join(f"// - {e.name}: {e.description}" for e in self._profiles.values())
+        text = (self.folder / "api.d.ts").read_text("utf-8").replace("$most", str(MAX_PER_RUN))
+        return text.replace("// $agents", lines)
+
+    def forget_use(self) -> None:
+        self.used = False
+
+    async def aclose(self) -> None:
+        pass
+
+    async def _run(self, call: Call) -> Result:
+        name, task = call.argument("name", str), call.argument("task", str)
+        if name not in self._profiles:
+            known = ", ".join(self._profiles)
+            raise CallError("ENOENT", f"No agent is named {name!r}. There are: {known}")
+        if not task.strip() or len(task) > _MAX_TASK:
+            raise CallError("EINVAL", f"agents.run: a task is 1 to {_MAX_TASK:,} characters")
+        if self._started == MAX_PER_RUN:
+            raise Refusal(name, f"a run can start {MAX_PER_RUN} subagents at most", f"agent {name}")
+        self._started, self.used = self._started + 1, True
+        with call.clock.stopped():
+            async with self._places:
+                try:
+                    return Result(body=await self._delegate(self._profiles[name], task))
+                except Error as error:
+                    raise CallError("ERR_AGENT", f"The agent {name} failed: {error}") from error

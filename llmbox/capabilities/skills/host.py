@@ -1,0 +1,58 @@
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from llmbox.capabilities import documents
+from llmbox.capabilities.documents import Shelf, Unusable
+from llmbox.sandbox.capability import Call, CallError, Method, Refusal, Result
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    text: str
+    shelf: Shelf
+    folder: str
+
+
+def find_skills(shelves: Sequence[Shelf], complain: Callable[[str], None]) -> dict[str, Skill]:
+    def load(shelf: Shelf, folder: str) -> Skill:
+        found = documents.parse(documents.read_text(shelf, f"{folder}/SKILL.md"), folder)
+        return Skill(found.name, found.description, found.body, shelf, folder)
+
+    return documents.collect(shelves, load, complain)
+
+
+class Skills:
+    folder = Path(__file__).parent
+
+    def __init__(self, skills: Mapping[str, Skill]) -> None:
+        self._skills = skills
+        self.methods: dict[str, Method] = {"skills.load": self._load}
+
+    @property
+    def description(self) -> str:
+        lines = "\n".join(f"// - {each.name}: {each.description}" for each in self._skills.values())
+        return (self.folder / "api.d.ts").read_text("utf-8").replace("// $skills", lines)
+
+    async def aclose(self) -> None:
+        pass
+
+    async def _load(self, call: Call) -> Result:
+        name, file = call.argument("name", str), call.optional("file", str)
+        if not (skill := self._skills.get(name)):
+            raise CallError(
+                "ENOENT", f"No skill is named {name!r}. There are: {', '.join(self._skills)}"
+            )
+        if file is None:
+            return Result(body=skill.text)
+        if file.startswith("/") or any(each[:1] == "." != each for each in file.split("/")):
+            reason = "only files in the skill's own folder can be loaded, and no dotfiles"
+            raise Refusal(file, reason, f"'{file}'")
+        try:
+            return Result(body=documents.read_text(skill.shelf, f"{skill.folder}/{file}"))
+        except (OSError, ValueError):
+            raise CallError("ENOENT", f"The skill {name} has no file {file!r}") from None
+        except Unusable as error:
+            raise CallError("EINVAL", f"{file!r} cannot be loaded: {error}") from error

@@ -1,0 +1,25 @@
+import asyncio
+import os
+import signal
+
+from llmbox.cli.flags import Quiet, with_flags
+from llmbox.cli.streams import caution, complain
+from llmbox.options import Conduct, Grants, Limits, LoopOptions
+
+
+@with_flags(without={"confirm", "plan", "max_rounds", "preview", "system", "schema", "save"})
+def serve(
+    *, grants: Grants, limits: Limits, loop: LoopOptions, conduct: Conduct, quiet: Quiet = False
+) -> None:
+    """Offer the sandbox to another agent, as an MCP server on stdio.
+
+    Its one tool is run_javascript. Each call's receipt goes to stderr.
+    """
+    from llmbox.cli.tool import Tool
+
+    if not quiet:
+        caution(grants)
+    if os.isatty(0):
+        complain("waiting for an MCP client on standard input. Ctrl-D leaves.")
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the SDK's read of stdin cannot be cancelled
+    asyncio.Runner().run(Tool(grants, limits, loop, conduct, quiet).serve())

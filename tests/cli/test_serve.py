@@ -1,0 +1,78 @@
+"""llmbox serve, through the official client."""
+
+import asyncio
+import os
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import psutil
+from driving import COMMAND, cli, tree
+from mcp import Client, StdioServerParameters
+
+
+@asynccontextmanager
+async def served(*flags, mode="auto"):
+    arguments = [*COMMAND[1:], "serve", *flags]
+    server = StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ))
+    async with Client(server, mode=mode) as client:
+        yield client
+
+
+async def call(client, code):
+    result = await client.call_tool("run_javascript", {"code": code})
+    return result.content[0].text, result.is_error
+
+
+def test_one_tool_is_described_by_the_grants_and_each_call_is_fresh_and_limited():
+    tree({"a.txt": "A"})
+
+    async def talk():
+        flags = ["--mount", ".", "--timeout", "1", "--max-output", "100"]
+        async with served(*flags, mode="legacy") as client:
+            [tool] = (await client.list_tools()).tools
+            assert (tool.name, tool.input_schema["required"]) == ("run_javascript", ["code"])
+            told = [each in tool.description for each in ("function read(", "write(", "http")]
+            assert told == [True, False, False]
+            assert await call(client, "globalThis.x = fs.read('a.txt')") == ("A", False)
+            assert await call(client, "typeof x + typeof stdin") == ("undefined" * 2, False)
+            text, failed = await call(client, "console.log('y'.repeat(999)); for (;;) {}")
+            assert (failed, "900 characters left out" in text, "timed out" in text) == (True,) * 3
+            assert (await client.call_tool("run_javascript", {})).is_error
+
+    asyncio.run(talk())
+
+
+def test_calls_overlap_and_each_can_be_undone():
+    async def talk():
+        async with served("--mount", ".:rw") as client:
+            meet = "fs.write('{}', ''); while (!fs.exists('{}'));"
+            calls = ({"code": meet.format(*names)} for names in ("ab", "ba"))
+            return await asyncio.gather(*(client.call_tool("run_javascript", e) for e in calls))
+
+    first, second = asyncio.run(talk())
+    assert not (first.is_error or second.is_error)
+    assert cli("undo", first.meta["llmbox/run"]).returncode == 0
+    assert os.listdir() == ["b"]
+
+
+def test_a_cancelled_call_loses_its_worker_is_recorded_and_the_server_goes_on():
+    async def talk():
+        async with served("--mount", ".:rw") as client:
+            task = asyncio.create_task(call(client, "fs.write('started', ''); for (;;) {}"))
+            while not Path("started").exists():
+                await asyncio.sleep(0.01)
+            task.cancel()
+            [server] = psutil.Process().children()
+            async with asyncio.timeout(30):
+                while server.children():
+                    await asyncio.sleep(0.01)
+            assert await call(client, "1 + 1") == ("2", False)
+
+    asyncio.run(talk())
+    assert "failed, wrote" in cli("history").stdout
+
+
+def test_a_bad_grant_stops_it_at_once_and_the_end_of_input_ends_it():
+    assert cli("serve", "--mount", "missing").returncode == 2
+    done = cli("serve")
+    assert (done.returncode, done.stdout) == (0, "")
