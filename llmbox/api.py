@@ -38,6 +38,8 @@ class _RunKeywords(TypedDict, total=False):
     env: Sequence[str]
     secrets: Sequence[str]
     mcp: Sequence[str]
+    exec: Sequence[str]
+    lsp: Sequence[str]
     agents: bool
     skills: bool
     timeout: float

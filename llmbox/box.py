@@ -127,7 +127,7 @@ class Box:
                         clipper.add(event.text)
                     yield event
         finally:
-            output = clipper.head + clipper.rest()
+            output = clipper.text()
             self._update(rounds=(Round(script, output, failure),), answer=output)
 
     async def ask(

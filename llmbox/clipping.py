@@ -19,10 +19,13 @@ class Clipper:
         return kept
 
     def rest(self) -> str:
-        """What follows the head, once everything has been added."""
+        """What follows the head."""
         self._trim()
         gap = f"\n[… {self._left_out:,} characters left out{self._why} …]\n"
         return gap + self._tail if self._left_out else self._tail
+
+    def text(self) -> str:
+        return self.head + self.rest()
 
     def _trim(self) -> None:
         self._left_out += max(0, len(self._tail) - self._tail_size)

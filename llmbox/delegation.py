@@ -15,7 +15,7 @@ from llmbox.providers.model import Model
 from llmbox.providers.protocol import Usage
 from llmbox.records import Delegated, Round
 
-_ONLY_EFFECTS = {"write", "mcp"}
+_ONLY_EFFECTS = {"write", "mcp", "exec"}
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,7 @@ def _subset(parent: Granted, keeps: frozenset[str]) -> Grants:
             f"{each.path}:{'rw' if each.writable and 'write' in keeps else 'ro'}"
             for each in parent.files.mounts.all
         ]
-        part = replace(part, mounts=mounts, hide=whole.hide, reveal=whole.reveal)
+        part = replace(part, mounts=mounts, hide=whole.hide, reveal=whole.reveal, lsp=whole.lsp)
     if "http" in keeps:
         part = replace(part, http=whole.http, allow_hosts=whole.allow_hosts, secrets=whole.secrets)
-    return replace(
-        part, env=whole.env if "env" in keeps else (), mcp=whole.mcp if "mcp" in keeps else ()
-    )
+    return replace(part, **{name: getattr(whole, name) for name in keeps & {"env", "mcp", "exec"}})

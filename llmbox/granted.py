@@ -4,6 +4,7 @@ A run imports only what it uses, which is why the imports here are inside functi
 """
 
 import os
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
@@ -25,11 +26,17 @@ if TYPE_CHECKING:
     from llmbox.capabilities.fs.host import Files
     from llmbox.capabilities.http.host import Http
     from llmbox.capabilities.mcp.host import Tools
+    from llmbox.capabilities.proc.host import Programs
     from llmbox.capabilities.stdin.host import StandardInput
 
 C = TypeVar("C", bound=Capability)
 
-_HOW_TO_GRANT = {"fs": "--mount PATH", "env": "--env VAR", "stdin": "a pipe"}
+_HOW_TO_GRANT = {
+    "fs": "--mount PATH",
+    "env": "--env VAR",
+    "stdin": "a pipe",
+    "proc": "--exec PROGRAM",
+}
 _HOW_TO_GRANT |= {"http": "--http", "fetch": "--http", "mcp": "--mcp NAME", "agents": "--agents"}
 _HINTS = {
     name: f"`{name}` was not granted; the user can allow it with {how}."
@@ -83,11 +90,12 @@ class Granted:
         self._http = self._grant_http()
         self._environment = self._grant_environment()
         self._tools = self._grant_tools()
+        self._programs = self._grant_programs()
         self._agents = self._grant_agents(delegate)
         self._grant_skills()
         self.all += [Reading(bool(self.files or self._input)), NodeLookAlikes()]
-        ledger = self.gate.ledger
-        self._sandbox = Sandbox(self.all, self.limits, _HINTS, ledger.mask, ledger.denied)
+        ledger, check = self.gate.ledger, self._grant_diagnostics()
+        self._sandbox = Sandbox(self.all, self.limits, _HINTS, ledger.mask, ledger.denied, check)
         return self._sandbox
 
     async def aclose(self) -> None:
@@ -99,8 +107,8 @@ class Granted:
         return await self.files.preview(question, with_listings) if self.files else ""
 
     def forget_use(self) -> None:
-        tracked = (self._input, self._http, self._environment, self._tools, self._agents)
-        for capability in (self.files, *tracked):
+        tracked = (self._input, self._http, self._environment, self._tools)
+        for capability in (self.files, *tracked, self._programs, self._agents):
             if capability:
                 capability.forget_use()
 
@@ -117,6 +125,11 @@ class Granted:
             secrets=[f"{each.variable}@{each.host}" for each in secrets],
             mcp=sorted(self._tools.used if self._tools else ()),
         )
+        if self._programs and self._programs.used:  # which files and variables it used is unknown
+            kept = {
+                name: getattr(self.grants, name) for name in ("mounts", "hide", "reveal", "env")
+            }
+            return Use(replace(grants, **kept, exec=self.grants.exec), True, reads_stdin)
         if not (self.files and (narrowed := self.files.narrowed()).mounts):
             return Use(grants, bool(grants.mcp), reads_stdin)
         hide, reveal = self.grants.hide, self.grants.reveal if self.files.revealed else ()
@@ -171,6 +184,28 @@ class Granted:
 
         servers = {name: self.shared.services.servers[name] for name in self.grants.mcp}
         return self._add(Tools(servers, self.gate))
+
+    def _grant_programs(self) -> "Programs | None":
+        services = self.shared.services
+        if not (self.grants.exec and (workshop := services.workshop)):
+            return None
+        from llmbox.capabilities.fs.mounts import Mounts
+        from llmbox.capabilities.fs.workspace import MountedWorkspace
+        from llmbox.capabilities.proc.host import Programs
+
+        mounts = self.files.mounts if self.files else Mounts.of(self.grants)  # or none at all
+        services.hold_mounts(mounts)
+        variables = self._environment.plain if self._environment else {}
+        return self._add(Programs(workshop, MountedWorkspace(mounts), variables, self.gate))
+
+    def _grant_diagnostics(self) -> Callable[[], Awaitable[str]] | None:
+        if not (self.grants.lsp and self.files and (workshop := self.shared.services.workshop)):
+            return None
+        from llmbox.capabilities.fs.workspace import MountedWorkspace
+        from llmbox.capabilities.proc.diagnostics import Diagnostics
+
+        servers, workspace = [*workshop.servers.values()], MountedWorkspace(self.files.mounts)
+        return Diagnostics(servers, workspace, self.files.take_changed).report
 
     def _grant_agents(self, delegate: "Delegate | None") -> "Agents | None":
         if not (self.grants.agents and delegate):

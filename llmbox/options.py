@@ -22,6 +22,8 @@ class Grants:
     env: Sequence[str] = ()
     secrets: Sequence[str] = ()
     mcp: Sequence[str] = ()
+    exec: Sequence[str] = ()
+    lsp: Sequence[str] = ()
     agents: bool = False
     skills: bool = True
 

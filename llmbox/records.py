@@ -43,6 +43,13 @@ class Called:
 
 
 @dataclass(frozen=True)
+class Ran:
+    command: str
+    code: int | None  # None if it was killed, or is a background job
+    background: bool
+
+
+@dataclass(frozen=True)
 class Delegated:
     """A subagent's work."""
 
@@ -78,6 +85,7 @@ class Totals:
     bytes_written: int = 0
     requests: int = 0
     calls: int = 0
+    programs: int = 0
     agents: int = 0
     denied: int = 0
     skipped: int = 0
@@ -91,6 +99,7 @@ class Receipt:
     written: tuple[Written, ...] = ()
     requests: tuple[Requested, ...] = ()
     calls: tuple[Called, ...] = ()
+    programs: tuple[Ran, ...] = ()
     agents: tuple[Delegated, ...] = ()
     denied: tuple[Denied, ...] = ()
     skipped: tuple[Effect, ...] = ()  # by a dry run

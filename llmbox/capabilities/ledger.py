@@ -9,6 +9,7 @@ from llmbox.records import (
     Delegated,
     Denied,
     Effect,
+    Ran,
     Read,
     Receipt,
     Requested,
@@ -50,6 +51,9 @@ class Ledger:
 
     def called(self, server: str, tool: str, arguments: str, ok: bool) -> None:
         self._add("calls", Called(server, tool, self._text(arguments), ok))
+
+    def ran(self, command: str, code: int | None, background: bool) -> None:
+        self._add("programs", Ran(self._text(command), code, background))
 
     def delegated(self, work: Delegated) -> None:
         self._add("agents", replace(work, task=self._text(work.task)))

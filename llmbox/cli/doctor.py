@@ -28,6 +28,7 @@ def doctor() -> None:
         "process": "on: one for each script, with an empty environment",
         "Landlock": "on: opening a file was denied" if found.landlock else off,
         "seccomp": "on: a system call off the list was denied" if found.seccomp else off,
+        "bubblewrap": _try_jail(),
     }
     _section("Confinement", layers)
 
@@ -44,6 +45,15 @@ def _package_versions() -> dict[str, str]:
 async def _try_worker() -> Confinement:
     async with Box(Grants(skills=False), Limits(), Conduct()) as box:
         return await box.sandbox.confinement()
+
+
+def _try_jail() -> str:
+    from llmbox.capabilities.proc.jail import Jail, NoJail
+
+    try:
+        return f"on: {Jail().bwrap} started a jail, for --exec and --lsp"
+    except NoJail as error:
+        return f"off, so --exec and --lsp are refused: {error.reason}"
 
 
 def _section(title: str, rows: dict[str, str]) -> None:

@@ -55,6 +55,7 @@ def receipt_line(run: Run) -> str:
             f"{count(totals.requests, 'request')} to {', '.join(hosts[:_MAX_HOSTS])}{more}"
         )
     parts += [count(totals.calls, "MCP call")] if totals.calls else []
+    parts += [f"ran {count(totals.programs, 'program')}"] if totals.programs else []
     parts += [count(totals.agents, "subagent")] if totals.agents else []
     parts += [f"{totals.denied:,} refused"] if totals.denied else []
     parts += [f"{totals.skipped:,} not done"] if totals.skipped else []

@@ -49,6 +49,10 @@ _FLAGS: dict[type, dict[str, Any]] = {
         "mcp": _repeated(
             "--mcp", "NAME", "Grant the tools of [mcp.NAME] in config.toml. Repeatable."
         ),
+        "exec": _repeated("--exec", "PROGRAM", "Grant a program, to run in a jail. Repeatable."),
+        "lsp": _repeated(
+            "--lsp", "COMMAND", "Have a language server check the files written. Repeatable."
+        ),
         "agents": Annotated[bool, Option("--agents", help="Let scripts hand tasks to subagents.")],
         "skills": Annotated[
             bool, Option("--skills/--no-skills", help="Offer your skills, and those of the mounts.")

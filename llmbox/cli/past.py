@@ -111,6 +111,9 @@ def _describe(run: Run) -> str:
         f"call {each.server}.{each.tool} {each.arguments}{'' if each.ok else ' (failed)'}"
         for each in receipt.calls
     ]
+    for each in receipt.programs:
+        ending = "killed" if each.code is None else f"exit status {each.code}"
+        parts.append(f"run {each.command} ({'in the background' if each.background else ending})")
     parts += [f"refused {each.action} {each.target}: {each.reason}" for each in receipt.denied]
     parts += [f"not done: {each.action} {each.target}" for each in receipt.skipped]
     return "\n".join(parts)

@@ -39,6 +39,10 @@ class Clock:
         self._left = seconds
         self._stops = 0
 
+    @property
+    def left(self) -> float:
+        return self._left if self._stops else self.deadline - time.monotonic()
+
     @contextmanager
     def stopped(self) -> Iterator[None]:
         """While the script waits for the person or a subagent. Several such waits may overlap."""
@@ -71,6 +75,14 @@ class Call:
 
     def optional(self, name: str, kind: type[T]) -> T | None:
         return None if self._arguments.get(name) is None else self.argument(name, kind)
+
+    def seconds(self, name: str) -> float | None:
+        value = self._arguments.get(name)
+        if value is None or (isinstance(value, int | float) and 0 <= value < 1e9):
+            return value
+        raise CallError(
+            "ERR_INVALID_ARG_TYPE", f"{self.method}: {name} must be a number of seconds"
+        )
 
 
 @dataclass(frozen=True)

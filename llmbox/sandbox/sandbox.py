@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,7 +43,10 @@ class Confinement:
 
 
 class Sandbox:
-    """`hints` says, for the name of each global that is missing, how to get it."""
+    """`hints` says, for the name of each global that is missing, how to get it.
+
+    What `afterword` gives is added to each script's output.
+    """
 
     def __init__(
         self,
@@ -52,7 +55,9 @@ class Sandbox:
         hints: Mapping[str, str],
         mask: Mask,
         on_refusal: OnRefusal,
+        afterword: Callable[[], Awaitable[str]] | None = None,
     ) -> None:
+        self._afterword = afterword
         self._limits = limits
         self._mask = mask
         self._on_refusal = on_refusal
@@ -129,6 +134,8 @@ class Sandbox:
             watch.cancel()
             worker.close()
             await calls.aclose()
+        if self._afterword and (text := await self._afterword()):
+            yield Output(text, "stderr")
         if error is not None:
             yield Failure(error)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from llmbox.capabilities import documents
 from llmbox.capabilities.documents import OwnShelf, Shelf, Unusable
 
-KINDS = ("read", "write", "stdin", "http", "env", "mcp")
+KINDS = ("read", "write", "stdin", "http", "env", "mcp", "exec")
 _KEYS = ("name", "description", "model", "grants", "effects")
 _BUILT_IN = OwnShelf(Path(__file__).with_name("built_in"))
 

@@ -27,9 +27,9 @@ class Environment:
         self._secrets = secrets
         self.used: set[str] = set()
         conceal = Mask({each.value: each.placeholder for each in secrets})
-        self._plain = {name: conceal(os.environ[name]) for name in names if name in os.environ}
+        self.plain = {name: conceal(os.environ[name]) for name in names if name in os.environ}
         self._unset = [name for name in names if name not in os.environ]
-        self._values = self._plain | {each.variable: each.placeholder for each in secrets}
+        self._values = self.plain | {each.variable: each.placeholder for each in secrets}
         self.methods: dict[str, Method] = {"env.get": self._get, "env.all": self._all}
 
     @property
@@ -45,7 +45,7 @@ class Environment:
         """What to mask in output, and what to show instead."""
         found = {each.value: each.placeholder for each in self._secrets}
         in_urls = {}
-        for name, value in self._plain.items():
+        for name, value in self.plain.items():
             if _CREDENTIAL_NAME.search(name) and self._values[name] == value:
                 found[value.strip()] = f"[{name} masked]"
             for password in _URL_PASSWORD.findall(value):

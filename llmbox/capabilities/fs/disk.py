@@ -57,6 +57,16 @@ def open_file(place: Place) -> FileIO:
     return FileIO(descriptor)
 
 
+def open_path(place: Place) -> int:
+    """A descriptor that only names a file or folder. Linux alone has them."""
+    with parent_of(place) as (folder, name):
+        descriptor = os.open(name, PASS_THROUGH & ~os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)
+    if stat.S_IFMT(os.fstat(descriptor).st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
+        os.close(descriptor)
+        raise system_error(errno.ELOOP)
+    return descriptor
+
+
 def scan(place: Place) -> Iterator[os.DirEntry[str]]:
     with parent_of(place) as (folder, name):
         descriptor = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)

@@ -26,6 +26,7 @@ class Files:
     def __init__(self, grants: Grants, gate: Gate, changes: Changes) -> None:
         self.mounts = Mounts.of(grants)
         self._ledger = gate.ledger
+        self._writing = Writing(self.mounts, gate, changes)
         self.methods: dict[str, Method] = {
             "fs.read": self._read,
             "fs.bytes": self._read,
@@ -38,7 +39,7 @@ class Files:
             "fs.glob": self._glob,
             "fs.stat": self._stat,
             "fs.exists": self._exists,
-            **Writing(self.mounts, gate, changes).methods,
+            **self._writing.methods,
         }
 
     @property
@@ -64,6 +65,11 @@ class Files:
         tops = dict.fromkeys(each.path for each in self.mounts.all if not each.is_file)
         found = (listing.look_up(self.mounts, f"{top}/{each}") for top in tops for each in folders)
         return [MountedShelf(self.mounts, e.path) for e in found if e and e.is_folder]
+
+    def take_changed(self) -> list[str]:
+        """The real paths that scripts have changed since this was last called."""
+        changed, self._writing.changed = self._writing.changed, {}
+        return list(changed)
 
     def forget_use(self) -> None:
         self.mounts.footprint = Footprint()

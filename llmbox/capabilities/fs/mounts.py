@@ -72,7 +72,7 @@ class Footprint:
 
 class Mounts:
     def __init__(self, specs: Sequence[str | os.PathLike[str]], rules: Rules, cwd: str) -> None:
-        self._rules = rules
+        self.rules = rules
         self._cwd = cwd
         self.footprint = Footprint()
         self.all: list[Mount] = []
@@ -123,7 +123,7 @@ class Mounts:
             self.footprint.was_refused = True
             raise
         self.footprint.touched.add(place.mount)
-        self.footprint.revealed |= any(map(self._rules.is_revealed, (place.path, place.real)))
+        self.footprint.revealed |= any(map(self.rules.is_revealed, (place.path, place.real)))
         return place
 
     def check(self, asked: str, real: str, shown: str) -> Place:
@@ -160,7 +160,7 @@ class Mounts:
             if mount and not mount.writable:
                 flag = f"--mount {mount.path}:rw"
                 raise PathRefusal(path, f"the mount is read-only; {flag} would allow writing")
-        if reason := self._rules.why_protected(place.path) or self._rules.why_protected(place.real):
+        if reason := self.rules.why_protected(place.path) or self.rules.why_protected(place.real):
             raise PathRefusal(path, reason)
         self.footprint.touched.add(place.mount)
         self.footprint.written.add(place.mount)
@@ -175,15 +175,15 @@ class Mounts:
         return {path.partition("/")[0] for path in below}
 
     def _check_visible(self, path: str, shown: str) -> None:
-        if self._rules.is_private(path):
+        if self.rules.is_private(path):
             raise Hidden(shown, "process information and llmbox's own files are out of reach")
         parent = os.path.dirname(path)
         tops = self._tops(path) or [parent]
         is_mounted_file = any(each.is_file and path in (each.path, each.real) for each in self.all)
         outermost = min([*tops, parent] if is_mounted_file else tops, key=len)
-        if self._rules.is_hidden_by_flag(path, outermost):
+        if self.rules.is_hidden_by_flag(path, outermost):
             raise Hidden(shown, "it is hidden by --hide")
-        if self._rules.is_hidden_by_default(path, max(tops, key=len)):
+        if self.rules.is_hidden_by_default(path, max(tops, key=len)):
             raise Hidden(shown, "it is hidden, as it may hold secrets; --reveal would allow it")
 
     def _tops(self, path: str) -> list[str]:

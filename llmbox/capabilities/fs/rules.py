@@ -34,6 +34,11 @@ class Rules:
         """However wide a mount is, these would give away API keys or earlier conversations."""
         return f"{fold(path)}/".startswith(self._private)
 
+    def may_hide(self, path: str) -> bool:
+        """A quick first test, for a file whose folder is visible."""
+        folded = fold(path)
+        return self._hide.has_paths or self._hide.match(folded) or self._secret.match(folded)
+
     def is_hidden_by_flag(self, path: str, top: str) -> bool:
         return any(map(self._hide.match, _steps(fold(path), top)))
 
@@ -78,6 +83,7 @@ class _Patterns:
             plain, wild = split_pattern(pattern)
             for start in (os.path.abspath(plain), os.path.realpath(plain)):
                 paths.append(os.path.join(glob.escape(start), *wild))
+        self.has_paths = bool(paths)
         self._names, self._paths = _compile(names), _compile(paths)
 
     def match(self, folded: str) -> bool:

@@ -22,6 +22,7 @@ class Writing:
         self._mounts = mounts
         self._gate = gate
         self._changes = changes
+        self.changed: dict[str, None] = {}  # real paths, in order
         self.methods: dict[str, Method] = {
             "fs.write": partial(_on_path, self._write),
             "fs.append": partial(_on_path, self._append),
@@ -122,6 +123,7 @@ class Writing:
         def act() -> None:
             self._changes.rename(source, target)
             self._gate.ledger.wrote("rename", target.path, 0)
+            self.changed[target.real] = None
 
         detail = "It replaces the file that is there." if kinds[1] else ""
         shown = f"{source.path} to {target.path}"
@@ -142,6 +144,7 @@ class Writing:
         if not await self._gate.admits(call, action, target, detail):
             return not_done(action, target)
         act()
+        self.changed[place.real] = None
         self._gate.happened(action, target)
         self._gate.ledger.wrote(action, place.path, size)
         return Result()

@@ -34,6 +34,8 @@ def grant_rows(chat: Chat) -> list[tuple[str, str]]:
         "Variables": ", ".join(grants.env),
         "Secrets": ", ".join(grants.secrets),
         "MCP servers": ", ".join(grants.mcp),
+        "Programs": ", ".join(grants.exec),
+        "Diagnostics": ", ".join(grants.lsp),
         "Subagents": "allowed" if grants.agents else "",
         "Effects": _EFFECTS[chat.conduct.mode],
     }

@@ -12,6 +12,7 @@ from llmbox.cli.ending import count, spending
 from llmbox.cli.markdown import print_markdown
 from llmbox.cli.past import undo_report, usage_table, when
 from llmbox.cli.streams import caution, inert
+from llmbox.clipping import clip
 from llmbox.errors import UsageError
 from llmbox.history import store
 from llmbox.options import Resumption
@@ -92,6 +93,21 @@ async def _output(chat: Chat, _: str) -> None:
     chat.console.print(inert(rounds[-1].output.rstrip("\n")) or "(nothing)", soft_wrap=True)
 
 
+async def _jobs(chat: Chat, argument: str) -> None:
+    jobs = chat.services.workshop.jobs.all if chat.services.workshop else {}
+    *verb, number = argument.split() or [""]
+    if not jobs:
+        raise UsageError("There are no jobs. With --exec, a script can start one.")
+    if not argument:
+        return show_rows(chat, [(f"{n}  {job.state}", job.command) for n, job in jobs.items()])
+    if verb not in ([], ["kill"]) or not number.isdecimal() or int(number) not in jobs:
+        raise UsageError("Usage: /jobs lists them, /jobs N shows one, and /jobs kill N ends it.")
+    job = jobs[int(number)]
+    if verb:
+        await job.kill()
+    return chat.say(f"Job {number}: {job.state}" if verb else clip(job.stdout.text(), 4000))
+
+
 async def _undo(chat: Chat, run: str) -> None:
     from llmbox.capabilities.fs.undo import undoable
 
@@ -140,6 +156,7 @@ COMMANDS = {
     "/plan": Command(_plan, "Turn plan mode on or off", "[TASK]"),
     "/go": Command(_go, "Carry out the plan"),
     "/output": Command(_output, "The last script's output, unfolded"),
+    "/jobs": Command(_jobs, "List background jobs, show one's output, or end it", "[[kill] N]"),
     "/undo": Command(_undo, "Take back the last changes to files", "[ID]"),
     "/save": Command(_save, "Save the last script, or the plan", "FILE"),
     "/usage": Command(_usage, "Tokens and cost"),

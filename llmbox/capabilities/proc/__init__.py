@@ -1,0 +1,1 @@
+"""Programs and language servers, in a bubblewrap jail."""

@@ -1,0 +1,138 @@
+import json
+import os
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from llmbox.capabilities.gate import Gate, not_done
+from llmbox.capabilities.proc.installation import Program
+from llmbox.capabilities.proc.jail import Command
+from llmbox.capabilities.proc.jobs import Job
+from llmbox.capabilities.proc.workshop import Workshop
+from llmbox.capabilities.workspace import Workspace
+from llmbox.clipping import clip
+from llmbox.sandbox.capability import Call, CallError, Method, Refusal, Result
+
+_CAVEAT = "It runs in a jail with no network. `llmbox undo` does not cover what it writes."
+_MARGIN_SECONDS = 0.5  # before the script's own deadline, so that it can still print the output
+
+
+class Programs:
+    folder = Path(__file__).parent
+
+    def __init__(
+        self, workshop: Workshop, workspace: Workspace, variables: Mapping[str, str], gate: Gate
+    ) -> None:
+        self._programs, self._jail, self._jobs = workshop.programs, workshop.jail, workshop.jobs
+        self._workspace, self._variables, self._gate = workspace, variables, gate
+        self.used = False
+        self.methods: dict[str, Method] = {
+            "proc.run": self._run,
+            "proc.start": self._start,
+            "proc.jobs": self._list,
+            "proc.log": self._log,
+            "proc.kill": self._kill,
+        }
+
+    @property
+    def description(self) -> str:
+        names = ", ".join(each.name for each in self._programs)
+        return (self.folder / "api.d.ts").read_text("utf-8").replace("$programs", names)
+
+    def forget_use(self) -> None:
+        self.used = False
+
+    async def aclose(self) -> None:
+        pass
+
+    async def _run(self, call: Call) -> Result:
+        command = self._command(call)
+        if not await self._is_admitted(call, command):
+            return _skipped(command, {"code": None, "stdout": "", "stderr": ""})
+        job = await self._launch(call, command, background=False)
+        try:
+            await job.wait()
+        finally:
+            self._gate.ledger.ran(job.command, job.code, background=False)
+            await job.kill()
+        if job.never_began:
+            reason = job.stderr.text().strip()
+            raise CallError("ERR_JAIL", f"{command.program.name} could not be started: {reason}")
+        outcome = {"code": job.code, "stdout": job.stdout.text(), "stderr": job.stderr.text()}
+        if not job.timed_out:
+            return Result(body=json.dumps(outcome))
+        warning = f"{command.program.name} ran out of time and was killed. proc.start has no limit."
+        return Result(body=json.dumps(outcome | {"timedOut": True}), warnings=[warning])
+
+    async def _start(self, call: Call) -> Result:
+        command = self._command(call)
+        self._jobs.require_room()
+        if not await self._is_admitted(call, command):
+            return _skipped(command, None)
+        job = await self._launch(call, command, background=True)
+        self._gate.ledger.ran(job.command, None, background=True)
+        return Result(body=str(self._jobs.add(job)))
+
+    async def _list(self, call: Call) -> Result:
+        rows = [
+            {"id": number, "command": job.command, "running": job.is_running, "code": job.code}
+            for number, job in self._jobs.all.items()
+        ]
+        return Result(body=json.dumps(rows))
+
+    async def _log(self, call: Call) -> Result:
+        job = self._jobs.get(call.argument("id", int))
+        await job.wait(min(call.seconds("wait") or 0, _time_left(call)))
+        return Result(body=job.stdout.text())
+
+    async def _kill(self, call: Call) -> Result:
+        await self._jobs.get(call.argument("id", int)).kill()
+        return Result()
+
+    def _command(self, call: Call) -> Command:
+        program, arguments = self._program(call), call.optional("args", list) or []
+        if not all(isinstance(each, str) and "\0" not in each for each in arguments):
+            raise CallError("ERR_INVALID_ARG_TYPE", f"{call.method}: args must all be strings")
+        call.seconds("timeout")
+        folder = self._workspace.folder(call.optional("cwd", str))
+        self.used = True
+        return Command(program, arguments, folder, self._variables, may_write=True)
+
+    def _program(self, call: Call) -> Program:
+        name = call.argument("program", str)
+        exact = (each for each in self._programs if name in (each.name, each.path))
+        by_last_part = (each for each in self._programs if name == os.path.basename(each.path))
+        if program := next(exact, None) or next(by_last_part, None):
+            return program
+        granted = ", ".join(each.name for each in self._programs)
+        way_out = "pass arguments in an array" if " " in name else f"--exec {name} would allow it"
+        raise Refusal(name, f"the programs granted are {granted}; {way_out}", f"running {name}")
+
+    async def _is_admitted(self, call: Call, command: Command) -> bool:
+        def detail() -> str:
+            where = f"In {command.folder or '/tmp'}"
+            where += ", in the background." if call.method == "proc.start" else "."
+            given = clip(call.body.decode(errors="replace"), 1 << 16)
+            return "\n".join([*([f"With the input:\n{given}"] if given else []), where, _CAVEAT])
+
+        return await self._gate.admits(call, "run", _line(command), detail)
+
+    async def _launch(self, call: Call, command: Command, background: bool) -> Job:
+        process = await self._jail.start(command, self._workspace, self._programs, bool(call.body))
+        self._gate.happened("run", _line(command))
+        seconds = call.seconds("timeout")
+        if not background:
+            seconds = min(seconds or _time_left(call), _time_left(call))
+        return Job(_line(command), process, call.body, seconds, merged=background)
+
+
+def _time_left(call: Call) -> float:
+    return max(call.clock.left - _MARGIN_SECONDS, _MARGIN_SECONDS)
+
+
+def _line(command: Command) -> str:
+    return shlex.join([command.program.name, *command.arguments])
+
+
+def _skipped(command: Command, instead: object) -> Result:
+    return Result(body=json.dumps(instead), warnings=not_done("run", _line(command)).warnings)

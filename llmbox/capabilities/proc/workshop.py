@@ -1,0 +1,69 @@
+"""The jail, the programs, and whatever of them is running: all that outlives a script."""
+
+import asyncio
+import os
+import shlex
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from llmbox.capabilities.proc.installation import Program
+from llmbox.capabilities.proc.jail import Command, Jail
+from llmbox.capabilities.proc.jobs import Jobs
+from llmbox.capabilities.workspace import Workspace
+from llmbox.errors import UsageError
+from llmbox.options import Grants
+from llmbox.sandbox.capability import CallError
+
+if TYPE_CHECKING:
+    from llmbox.capabilities.proc.language_server import LanguageServer
+
+
+class Workshop:
+    """Programs are looked up once, before any script can have changed a link or a #! line."""
+
+    def __init__(self, grants: Grants) -> None:
+        self.jail = Jail()
+        self.jobs = Jobs()
+        self.programs = [Program.find(name, "--exec") for name in dict.fromkeys(grants.exec)]
+        self.servers: dict[str, LanguageServer] = {}
+        self._commands = {line: _parse(line) for line in grants.lsp}
+        self._roots: list[str] = []
+
+    async def start_servers(self, workspace: Workspace, variables: Mapping[str, str]) -> None:
+        """Any that is not running; or all, if the mounts have changed."""
+        roots = [os.path.realpath(each) for each in workspace.paths]
+        if self._commands and not roots:
+            raise UsageError("--lsp checks the files that scripts write, so it needs a --mount.")
+        for line, server in list(self.servers.items()):
+            if server.is_gone or roots != self._roots:
+                await self.servers.pop(line).aclose()
+        self._roots = roots
+        for line in (each for each in self._commands if each not in self.servers):
+            await self._start_server(line, workspace, variables)
+
+    async def aclose(self) -> None:
+        await asyncio.gather(self.jobs.aclose(), *(e.aclose() for e in self.servers.values()))
+
+    async def _start_server(
+        self, line: str, workspace: Workspace, variables: Mapping[str, str]
+    ) -> None:
+        from llmbox.capabilities.proc.language_server import LanguageServer, Unresponsive
+
+        program, arguments = self._commands[line]
+        command = Command(program, arguments, workspace.folder(None), variables, may_write=False)
+        try:
+            process = await self.jail.start(command, workspace, self.programs, has_input=True)
+            server = self.servers[line] = LanguageServer(line, program.path, process)
+            await server.initialize([each for each in self._roots if os.path.isdir(each)])
+        except (CallError, Unresponsive) as error:
+            if failed := self.servers.pop(line, None):
+                await failed.aclose()
+            raise UsageError(f"--lsp {line!r} did not start: {error}") from error
+
+
+def _parse(line: str) -> tuple[Program, list[str]]:
+    try:
+        name, *arguments = shlex.split(line)
+    except ValueError:
+        raise UsageError(f'--lsp takes a command, such as "ruff server", not {line!r}.') from None
+    return Program.find(name, "--lsp"), arguments
