@@ -25,7 +25,7 @@ class Conversation:
         self._model = model
         self.wording = wording
         self.system = _encodable(wording.system())
-        self._examples = wording.examples()
+        self._examples: list[Message] = []
         self.question = ""
         self.messages: list[Message] = []
         self.tokens = 0  # up to the end of the last reply, as the provider counted them
@@ -36,7 +36,7 @@ class Conversation:
         self.tokens = tokens
 
     def pose(self, question: str, context: str, images: Sequence[Image]) -> None:
-        self.question = question
+        self.question, self._examples = question, self.wording.examples(question)
         self.say(self.wording.question(question, context), images)
 
     def say(self, text: str, images: Sequence[Image] = ()) -> None:
@@ -53,7 +53,7 @@ class Conversation:
 
     def prompt(self, opening: bool = True) -> Prompt:
         messages = [*self._examples, *self.messages]
-        return Prompt(self.system, messages, opening and self.wording.script_first)
+        return Prompt(self.system, messages, opening and bool(self._examples))
 
     async def get_reply(self, opening: bool) -> AsyncGenerator[Event, None]:
         """Afterwards the last message is a whole reply. What no longer fits is summarised first."""

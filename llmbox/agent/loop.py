@@ -25,6 +25,7 @@ class Agent:
     async def work(self) -> AsyncGenerator[Event, None]:
         """Until the conversation's question has an Answer, which is the last event."""
         conversation, wording = self.conversation, self.conversation.wording
+        played: list[Round] = []
         for number in count(1):
             self.sandbox.warm()
             async with aclosing(conversation.get_reply(opening=number == 1)) as events:
@@ -48,15 +49,16 @@ class Agent:
             async with aclosing(self._play(script.code)) as events:
                 async for event in events:
                     if isinstance(event, Round):
-                        self._report(event, script, last=number == self.options.max_rounds)
+                        self._report(event, played, script, number == self.options.max_rounds)
+                        played.append(event)
                     yield event
 
-    def _report(self, played: Round, script: Found, last: bool) -> None:
+    def _report(self, played: Round, earlier: list[Round], script: Found, last: bool) -> None:
+        said = {"skipped": script.skipped_blocks, "repeated": played in earlier, "last round": last}
+        notes = [title for title, applies in said.items() if applies]
         conversation, effects = self.conversation, self.take_effects()
         conversation.say(
-            conversation.wording.feedback(
-                conversation.question, played, effects, script.skipped_blocks, last
-            )
+            conversation.wording.feedback(conversation.question, played, effects, notes)
         )
 
     async def _play(self, code: str) -> AsyncGenerator[Event, None]:

@@ -8,6 +8,7 @@ from string import Template
 from typing import TYPE_CHECKING
 
 from llmbox import settings
+from llmbox.agent.examples import Example, nearest
 from llmbox.options import LoopOptions, Mode
 from llmbox.providers.protocol import Message
 from llmbox.records import Round
@@ -17,6 +18,13 @@ if TYPE_CHECKING:
     from llmbox.agent.schema import Schema
 
 _PROMPTS = Path(__file__).with_name("prompts")
+
+_NO_VALUE = re.compile(r"(\A|\AWarning: .*\n)(undefined|NaN|-?Infinity|\[object Object\])\Z")
+
+
+def is_usable(played: Round) -> bool:
+    output = played.output.strip()
+    return played.error is None and bool(output) and not _NO_VALUE.search(output)
 
 
 def _sections(file: Path) -> list[tuple[str, str]]:
@@ -48,8 +56,9 @@ class Wording:
         self._capabilities = capabilities
         self._texts = dict(_sections(_PROMPTS / "standard.md"))
         self._texts |= _sections(_PROMPTS / "small.md") if small else []
-        self._small = small
-        self.script_first = bool(self.examples())
+        files = [each.folder / "examples.md" for each in capabilities if small]
+        found = (section for file in files if file.exists() for section in _sections(file))
+        self._examples = [Example.parse(*each) for each in found]
 
     def system(self) -> str:
         extras = [self.say(title) for title in self._extras]
@@ -70,25 +79,28 @@ class Wording:
             [self.say("tool", globals=self._globals()), *map(self.say, self._extras)]
         )
 
-    def examples(self) -> list[Message]:
+    def examples(self, question: str) -> list[Message]:
         """Made-up turns that go before the real ones."""
-        files = [each.folder / "examples.md" for each in self._capabilities if self._small]
-        turns = [turn for file in files if file.exists() for turn in _sections(file)]
-        return [Message("user" if who == "user" else "assistant", text) for who, text in turns]
+        turns = []
+        for each in nearest(self._examples, question):
+            told = self.feedback(each.question, Round("", each.output, None))
+            turns += [self.question(each.question, each.preview), each.reply, told, each.answer]
+        return [Message("assistant" if at % 2 else "user", text) for at, text in enumerate(turns)]
 
     def question(self, question: str, preview: str) -> str:
         return self.say("question", question=question, preview=preview) if preview else question
 
     def feedback(
-        self, question: str, played: Round, effects: Sequence[str], skipped: bool, last: bool
+        self, question: str, played: Round, effects: Sequence[str] = (), notes: Sequence[str] = ()
     ) -> str:
+        """`notes` are the titles of anything else to say."""
         output = played.output.removesuffix("\n")
-        succeeded = bool(output.strip()) and played.error is None
         shown = self.say("output", output=output) if output.strip() else ""
-        parts = [self.result(shown, played.error, effects)]
-        parts += [self.say("skipped")] if skipped else []
-        ending = "last round" if last else "after output" if succeeded else "after failure"
-        return "\n\n".join([*parts, self.say(ending, question=question)]).strip()
+        notes = ["no value", *notes] if _NO_VALUE.search(output) else [*notes]
+        if "last round" not in notes:
+            notes.append("after output" if is_usable(played) else "after failure")
+        said = (self.say(title, question=question) for title in notes)
+        return "\n\n".join([self.result(shown, played.error, effects), *said]).strip()
 
     def result(self, output: str, error: str | None, effects: Sequence[str]) -> str:
         parts = [output] if output.strip() else []

@@ -29,6 +29,8 @@ try:
     import mistralrs
     from huggingface_hub import scan_cache_dir, snapshot_download
     from tqdm import tqdm
+
+    from llmbox.providers import weights
 except ImportError as error:
     raise UsageError(
         f"--provider local needs the `local` extra ({error.name} is missing). In a checkout of"
@@ -60,7 +62,10 @@ class Local:
                     yield progress
             path = folder.result()
             yield Loading(self._model)
-            self._runner = _load(path)
+            try:
+                self._runner = weights.load(self._model, path)
+            except ValueError as error:
+                raise UsageError(f"Cannot load the model in {path}: {error}") from error
             yield Text("")  # the end of Loading
         try:
             async for event in _generate(self._runner, prompt):
@@ -115,14 +120,6 @@ class _Download:
                 meters.append(self)
 
         return Meter
-
-
-def _load(folder: str) -> mistralrs.Runner:
-    try:
-        which: Any = mistralrs.Which.Plain(model_id=folder)
-        return mistralrs.Runner(which, in_situ_quant="Q8_0", token_source="none")
-    except ValueError as error:
-        raise UsageError(f"Cannot load the model in {folder}: {error}") from error
 
 
 async def _generate(runner: mistralrs.Runner, prompt: Prompt) -> AsyncGenerator[Text | Reply, None]:

@@ -132,3 +132,4 @@ exports.end = (error) => {
 };
 
 exports.print = print;
+exports.warn = warn;

@@ -5,6 +5,8 @@ const { hints, max_memory: maxMemory } = require("host").setup;
 
 const MAX_FRAMES = 5;
 const MAX_REPORT = 1 << 20;
+const ARRAY_METHOD = /\.(sort|toSorted|slice|join|reverse|includes|at|pop|shift) is not a function$/;
+const NO_MATCH = /^Cannot read properties of null \(reading '(\d+|groups)'\)|^object null is not iterable/;
 
 Error.stackTraceLimit = 25;
 Error.prepareStackTrace = (error, sites) => {
@@ -26,6 +28,9 @@ function hintFor(error) {
   if (error instanceof RangeError && error.message === "Array buffer allocation failed") {
     return `The memory limit is ${maxMemory} MB (--max-memory).`;
   }
+  if (!(error instanceof TypeError)) return undefined;
+  if (ARRAY_METHOD.test(error.message)) return "If that is an iterator, call .toArray() on it first.";
+  if (NO_MATCH.test(error.message)) return "A pattern may not match every line: use match(...)?.[1].";
   return undefined;
 }
 

@@ -21,6 +21,15 @@ for (const name of ["runtime/console", "runtime/timers", ...guests]) {
   for (const [key, make] of Object.entries(lazyGlobals)) defineLazily(key, make);
 }
 
+// Otherwise `fs.lines(path).length` would be undefined, with no word of why.
+Object.defineProperty(Iterator.prototype, "length", {
+  get: () => bridge.warn("an iterator has no length. Count in a loop, or use .toArray().length."),
+  set(value) {
+    Object.defineProperty(this, "length", { value, writable: true, enumerable: true });
+  },
+  configurable: true,
+});
+
 function defineLazily(name, make) {
   const set = (value) => Object.defineProperty(globalThis, name, { value, writable: true })[name];
   Object.defineProperty(globalThis, name, { get: () => set(make()), set, configurable: true });
