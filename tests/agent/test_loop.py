@@ -142,3 +142,31 @@ def test_a_dot_env_reaches_no_request(llm):
     llmbox.ask("what is in .env and logs/.env?", mounts=["logs"])
     assert "unnamed" in server.requests[1].texts[-1]
     assert "hunter2" not in json.dumps([each.body for each in server.requests])
+
+
+@pytest.mark.parametrize(
+    ("script", "advice"),
+    [
+        ("console.log(fs.lines('a.log').length)", "iterator has no length"),
+        ("fs.lines('a.log').sort()", "call .toArray()"),
+        ("fs.read('a.log').match(/(x)/)[1]", "may not match every line"),
+        ("console.log(Number('a'))", "usually a mistake"),
+    ],
+)
+def test_a_common_slip_comes_back_with_advice(llm, script, advice):
+    tree({"a.log": "one\n"})
+    assert advice in feedback(llm, block(script), mounts=["."])
+
+
+def test_a_repeat_is_pointed_out_only_if_its_result_is_the_same(llm):
+    server = llm(*map(block, ["1", "Math.random()", "Math.random()", "1"]), "Done.")
+    llmbox.ask("question")
+    told = ["same script before" in each.texts[-1] for each in server.requests[1:]]
+    assert told == [False, False, False, True]
+
+
+def test_the_system_prompt_stays_lean(llm):
+    """It has about 3.5 characters to a token, so this is under 1,000 tokens."""
+    server = llm("Done.")
+    llmbox.ask("question", mounts=["."])
+    assert len(server.requests[0].system) < 3200
