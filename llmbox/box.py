@@ -26,7 +26,9 @@ if TYPE_CHECKING:
     from llmbox.agent.prompt import Wording
     from llmbox.capabilities.agents.profiles import Profile
     from llmbox.providers.model import Model
-    from llmbox.saving import Job
+    from llmbox.saving import Saveable
+
+EMPTY_PROMPT = 'The prompt is empty. Try: llmbox "what is in here?" --mount .'
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Box:
         self._model: Model | None = None
         self._options = LoopOptions()
         self._conversation: Conversation | None = None
-        self._job: Job | None = None  # the last script that succeeded
+        self._saveable: Saveable | None = None  # the last script that succeeded
         self._is_storing = True
 
     async def __aenter__(self) -> Self:
@@ -138,7 +140,7 @@ class Box:
 
         model.require_usable()
         if not question.text.strip():
-            raise UsageError('The prompt is empty. Try: llmbox "what is in here?" --mount .')
+            raise UsageError(EMPTY_PROMPT)
         if options.save:
             saving.check_destination(options.save)
         self.sandbox.warm()
@@ -166,7 +168,7 @@ class Box:
 
     @property
     def can_save(self) -> bool:
-        return bool(self.record.answer if self._conduct.plan else self._job)
+        return bool(self.record.answer if self._conduct.plan else self._saveable)
 
     def save(self, file: str | os.PathLike[str]) -> str:
         """The job, or in plan mode the plan. Returns what to tell the person."""
@@ -174,10 +176,11 @@ class Box:
 
         if self._conduct.plan and self.record.answer:
             return f"Saved the plan as {saving.save_plan(self.record.answer, file)}."
-        if self._job is None:
+        if self._saveable is None:
             return "No script succeeded, so nothing was saved."
-        saved = f"Saved {saving.save_job(self._job, file)}; the command that runs it is at its top."
-        is_last = self._job.script == self.record.rounds[-1].script
+        path = saving.save_job(self._saveable, file)
+        saved = f"Saved {path}; the command that runs it is at its top."
+        is_last = self._saveable.script == self.record.rounds[-1].script
         return saved if is_last else f"{saved} The last script failed, so this is an earlier one."
 
     async def _converse(
@@ -216,15 +219,14 @@ class Box:
                 self._granted.forget_use()
             case Round():
                 self._update(rounds=(*self.record.rounds, event))
-                self._job = self._as_job(event.script) if event.error is None else self._job
+                if event.error is None:
+                    from llmbox.saving import Saveable
+
+                    question = self.record.prompt or ""
+                    self._saveable = Saveable.just_run(question, event.script, self._granted)
                 self._store()
             case Answer(text):
                 self._update(answer=text)
-
-    def _as_job(self, script: str) -> "Job":
-        from llmbox.saving import Job
-
-        return Job(self.record.prompt or "", script, self._granted.use(), self._granted.limits)
 
     def _update(self, **changes: Any) -> None:
         self.record = replace(self.record, **changes)

@@ -9,6 +9,7 @@ from llmbox.agent.events import Answer
 from llmbox.agent.loop import Agent
 from llmbox.agent.prompt import Wording
 from llmbox.capabilities.agents.profiles import Profile
+from llmbox.errors import UsageError
 from llmbox.granted import Granted
 from llmbox.options import Grants, LoopOptions
 from llmbox.providers.model import Model
@@ -46,6 +47,10 @@ class Delegation:
 
     async def _prepare(self, profile: Profile, task: str, stack: AsyncExitStack) -> Agent:
         parent, model = self.parent, self.model
+        if profile.model and profile.is_from_mount and model.row.module == "local":
+            raise UsageError(
+                "a mount's file cannot choose a local model, as that would download it"
+            )
         if profile.model:
             model = await stack.enter_async_context(aclosing(model.named(profile.model)))
         model.require_usable()

@@ -1,12 +1,12 @@
-"""Grants in, a sandbox with their capabilities out; and back, from a script's use to its grants.
+"""Grants in, a sandbox with their capabilities out.
 
 A run imports only what it uses, which is why the imports here are inside functions.
 """
 
 import os
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol, TypeVar, runtime_checkable
 
 from llmbox.capabilities.gate import Gate
 from llmbox.capabilities.node.host import NodeLookAlikes
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from llmbox.capabilities.http.host import Http
     from llmbox.capabilities.mcp.host import Tools
     from llmbox.capabilities.proc.host import Programs
+    from llmbox.capabilities.skills.host import Skills
     from llmbox.capabilities.stdin.host import StandardInput
 
 C = TypeVar("C", bound=Capability)
@@ -62,13 +63,9 @@ class Shared:
                 each.close()
 
 
-@dataclass(frozen=True)
-class Use:
-    """The least that a script needs to run again."""
-
-    grants: Grants
-    needs_folder: bool  # the same current folder
-    reads_stdin: bool
+@runtime_checkable
+class _TracksUse(Protocol):
+    def forget_use(self) -> None: ...
 
 
 class Granted:
@@ -84,16 +81,16 @@ class Granted:
         self._sandbox: Sandbox | None = None
 
     def open(self, delegate: "Delegate | None") -> Sandbox:
-        self._secrets = read_secrets(self.grants.secrets)
+        self.secrets = read_secrets(self.grants.secrets)
         self.files = self._grant_files()
-        self._input = self._grant_input()
-        self._http = self._grant_http()
-        self._environment = self._grant_environment()
-        self._tools = self._grant_tools()
-        self._programs = self._grant_programs()
-        self._agents = self._grant_agents(delegate)
-        self._grant_skills()
-        self.all += [Reading(bool(self.files or self._input)), NodeLookAlikes()]
+        self.input = self._grant_input()
+        self.http = self._grant_http()
+        self.environment = self._grant_environment()
+        self.tools = self._grant_tools()
+        self.programs = self._grant_programs()
+        self.agents = self._grant_agents(delegate)
+        self.skills = self._grant_skills()
+        self.all += [Reading(bool(self.files or self.input)), NodeLookAlikes()]
         ledger, check = self.gate.ledger, self._grant_diagnostics()
         self._sandbox = Sandbox(self.all, self.limits, _HINTS, ledger.mask, ledger.denied, check)
         return self._sandbox
@@ -107,35 +104,10 @@ class Granted:
         return await self.files.preview(question, with_listings) if self.files else ""
 
     def forget_use(self) -> None:
-        tracked = (self._input, self._http, self._environment, self._tools)
-        for capability in (self.files, *tracked, self._programs, self._agents):
-            if capability:
+        """Before each script, for saving.py."""
+        for capability in self.all:
+            if isinstance(capability, _TracksUse):
                 capability.forget_use()
-
-    def use(self) -> Use:
-        """Since `forget_use`."""
-        reads_stdin = bool(self._input and self._input.used)
-        if self._agents and self._agents.used:  # next time, a subagent may need any of it
-            return Use(self.grants, True, reads_stdin)
-        names = self._environment.used if self._environment else set()
-        secrets = [each for each in self._secrets if each.variable in names]
-        grants = Grants(
-            allow_hosts=sorted(self._http.used if self._http else ()),
-            env=sorted(names - {each.variable for each in secrets}),
-            secrets=[f"{each.variable}@{each.host}" for each in secrets],
-            mcp=sorted(self._tools.used if self._tools else ()),
-        )
-        if self._programs and self._programs.used:  # which files and variables it used is unknown
-            kept = {
-                name: getattr(self.grants, name) for name in ("mounts", "hide", "reveal", "env")
-            }
-            return Use(replace(grants, **kept, exec=self.grants.exec), True, reads_stdin)
-        if not (self.files and (narrowed := self.files.narrowed()).mounts):
-            return Use(grants, bool(grants.mcp), reads_stdin)
-        hide, reveal = self.grants.hide, self.grants.reveal if self.files.revealed else ()
-        relative = any("/" in each and not os.path.isabs(each) for each in (*hide, *reveal))
-        grants = replace(grants, mounts=narrowed.mounts, hide=hide, reveal=reveal)
-        return Use(grants, narrowed.needs_folder or relative or bool(grants.mcp), reads_stdin)
 
     def _add(self, capability: C) -> C:
         self.all.append(capability)
@@ -166,14 +138,14 @@ class Granted:
         from llmbox.capabilities.http.host import Http
 
         hosts = None if grants.open_http else grants.allow_hosts
-        return self._add(Http(hosts, self._secrets, self.gate))
+        return self._add(Http(hosts, self.secrets, self.gate))
 
     def _grant_environment(self) -> "Environment | None":
-        if not (self.grants.env or self._secrets):
+        if not (self.grants.env or self.secrets):
             return None
         from llmbox.capabilities.env.host import Environment
 
-        environment = Environment(self.grants.env, self._secrets)
+        environment = Environment(self.grants.env, self.secrets)
         self.gate.ledger.mask.add(environment.credentials())
         return self._add(environment)
 
@@ -182,7 +154,7 @@ class Granted:
             return None
         from llmbox.capabilities.mcp.host import Tools
 
-        servers = {name: self.shared.services.servers[name] for name in self.grants.mcp}
+        servers = {name: self.shared.services.mcp_servers[name] for name in self.grants.mcp}
         return self._add(Tools(servers, self.gate))
 
     def _grant_programs(self) -> "Programs | None":
@@ -195,7 +167,7 @@ class Granted:
 
         mounts = self.files.mounts if self.files else Mounts.of(self.grants)  # or none at all
         services.hold_mounts(mounts)
-        variables = self._environment.plain if self._environment else {}
+        variables = self.environment.plain if self.environment else {}
         return self._add(Programs(workshop, MountedWorkspace(mounts), variables, self.gate))
 
     def _grant_diagnostics(self) -> Callable[[], Awaitable[str]] | None:
@@ -204,7 +176,10 @@ class Granted:
         from llmbox.capabilities.fs.workspace import MountedWorkspace
         from llmbox.capabilities.proc.diagnostics import Diagnostics
 
-        servers, workspace = [*workshop.servers.values()], MountedWorkspace(self.files.mounts)
+        servers, workspace = (
+            [*workshop.language_servers.values()],
+            MountedWorkspace(self.files.mounts),
+        )
         return Diagnostics(servers, workspace, self.files.take_changed).report
 
     def _grant_agents(self, delegate: "Delegate | None") -> "Agents | None":
@@ -216,12 +191,13 @@ class Granted:
         profiles = find_profiles(self._shelves("agents", ".llmbox"), self.problems.append)
         return self._add(Agents(profiles, delegate))
 
-    def _grant_skills(self) -> None:
-        if self.grants.skills and (shelves := self._shelves("skills", ".llmbox", ".claude")):
-            from llmbox.capabilities.skills.host import Skills, find_skills
+    def _grant_skills(self) -> "Skills | None":
+        if not (self.grants.skills and (shelves := self._shelves("skills", ".llmbox", ".claude"))):
+            return None
+        from llmbox.capabilities.skills.host import Skills, find_skills
 
-            if skills := find_skills(shelves, self.problems.append):
-                self._add(Skills(skills))
+        skills = find_skills(shelves, self.problems.append)
+        return self._add(Skills(skills)) if skills else None
 
     def _shelves(self, name: str, *homes: str) -> "list[Shelf]":
         """The folders of that name: the person's own, then any in `homes` at the top of a mount."""

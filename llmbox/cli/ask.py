@@ -9,10 +9,11 @@ from typing import Annotated
 import typer
 
 from llmbox import images
-from llmbox.box import Box, Question, earlier_run
+from llmbox.box import EMPTY_PROMPT, Box, Question, earlier_run
 from llmbox.cli.approval import Approver
 from llmbox.cli.ending import ending, print_json
 from llmbox.cli.flags import AsJson, Images, Prompt, Quiet, Yes, with_flags
+from llmbox.cli.signals import run_to_end
 from llmbox.cli.streams import caution, complain, on_terminal, piped_input, write, write_data
 from llmbox.errors import UsageError
 from llmbox.options import Conduct, Grants, Limits, LoopOptions, ModelChoice, Resumption
@@ -51,7 +52,7 @@ def ask(
     if not prompt and on_terminal() and not (as_json or loop.schema or loop.save):
         return _open_chat(question, grants, choice, loop, limits, conduct, yes)
     if not prompt:
-        raise UsageError('The prompt is empty. Try: llmbox "what is in here?" --mount .')
+        raise UsageError(EMPTY_PROMPT)
     person = Approver(conduct.confirm, quiet)
     box = Box(grants, limits, conduct, person, piped_input())
 
@@ -65,7 +66,7 @@ def ask(
     if not quiet:
         caution(grants)
     with ending(box, quiet, as_json):
-        asyncio.Runner().run(follow())
+        run_to_end(follow())
         if not as_json:
             write(sys.stdout, f"{box.record.answer}\n")
         if loop.save:
@@ -112,7 +113,7 @@ def _open_chat(
     from llmbox.cli.chat.state import Chat
 
     conduct = replace(conduct, confirm=not (yes or conduct.dry_run))
-    asyncio.Runner().run(converse(Chat(grants, choice, loop, limits, conduct, first)))
+    run_to_end(converse(Chat(grants, choice, loop, limits, conduct, first)))
 
 
 async def _show_prompt(

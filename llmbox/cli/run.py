@@ -1,4 +1,3 @@
-import asyncio
 import sys
 from collections.abc import Callable
 from contextlib import aclosing
@@ -12,6 +11,7 @@ from llmbox.cli.approval import Approver
 from llmbox.cli.ending import ending
 from llmbox.cli.flags import AsJson, Quiet, with_flags
 from llmbox.cli.progress import ProgressLine
+from llmbox.cli.signals import run_to_end
 from llmbox.cli.streams import caution, piped_input, write, write_data
 from llmbox.errors import UsageError
 from llmbox.options import Conduct, Grants, Limits
@@ -47,9 +47,7 @@ def run(
     with ending(box, quiet, as_json) as instead, ProgressLine(quiet) as progress:
         person.make_way = progress.make_way
         try:
-            asyncio.Runner().run(
-                _follow(script, box, progress, printed.append if as_json else _print)
-            )
+            run_to_end(_follow(script, box, progress, printed.append if as_json else _print))
             instead["answer"] = "".join(each.text for each in printed if each.stream == "stdout")
         finally:  # the record has only the output's head and tail
             output = "".join(each.text for each in printed)

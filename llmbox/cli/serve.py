@@ -1,8 +1,7 @@
-import asyncio
 import os
-import signal
 
 from llmbox.cli.flags import Quiet, with_flags
+from llmbox.cli.signals import run_to_end
 from llmbox.cli.streams import caution, complain
 from llmbox.options import Conduct, Grants, Limits, LoopOptions
 
@@ -15,11 +14,10 @@ def serve(
 
     Its one tool is run_javascript. Each call's receipt goes to stderr.
     """
-    from llmbox.cli.tool import Tool
+    from llmbox.cli.sandbox_server import SandboxServer
 
     if not quiet:
         caution(grants)
     if os.isatty(0):
         complain("waiting for an MCP client on standard input. Ctrl-D leaves.")
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the SDK's read of stdin cannot be cancelled
-    asyncio.Runner().run(Tool(grants, limits, loop, conduct, quiet).serve())
+    run_to_end(SandboxServer(grants, limits, loop, conduct, quiet).serve())

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -17,6 +18,7 @@ import psutil
 from huggingface_hub import cached_assets_path
 
 _QUANTISATION = "Q8_0"
+_DAY = 86400
 _MEMORY_TO_SAVE = 3  # times the size of the original weights
 
 
@@ -38,16 +40,17 @@ def _runner(folder: str, quantisation: str | None, **options: Any) -> mistralrs.
 
 
 def _saved_copy(model: str, folder: Path) -> Path:
-    """Made now, if need be and if there is room. An empty one records that it cannot be made."""
+    """Made now, if need be and if there is room. An empty one records a recent failure to."""
     files = {each.name: each.stat() for each in sorted(folder.iterdir())}
     facts = [version("mistralrs"), *((name, e.st_size, e.st_mtime) for name, e in files.items())]
     shelf = cached_assets_path("llmbox", model.replace(".", "_"), _QUANTISATION)
     saved = shelf / hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
     size = sum(each.st_size for name, each in files.items() if name.endswith(".safetensors"))
     memory, disk = psutil.virtual_memory().available, shutil.disk_usage(shelf).free
+    for each in shelf.iterdir():  # copies of other versions, drafts, and records of failure
+        if time.time() - each.stat().st_mtime > _DAY and not (each == saved and os.listdir(each)):
+            shutil.rmtree(each)
     if size and not saved.exists() and memory > size * _MEMORY_TO_SAVE and disk > size:
-        for outdated in shelf.iterdir():
-            shutil.rmtree(outdated)
         with TemporaryDirectory(dir=shelf) as draft:
             # In a process of its own: a container may have less memory than the machine.
             command = [sys.executable, "-P", __file__, str(folder), f"{draft}/weights.uqff"]

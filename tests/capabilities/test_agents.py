@@ -159,3 +159,11 @@ def test_a_mount_that_now_leads_elsewhere_is_not_passed_on(llm):
 
 def test_agents_are_off_until_granted():
     assert "--agents" in failure("agents.run('explore', 'x')")
+
+
+def test_a_mount_cannot_have_a_model_downloaded(monkeypatch):
+    monkeypatch.setenv("LLMBOX_PROVIDER", "local")
+    tree({".llmbox/agents/x.md": "---\nmodel: ./weights\n---\nText"})
+    assert "cannot choose a local" in failure(
+        "await agents.run('x', 'a')", mounts=["."], agents=True
+    )

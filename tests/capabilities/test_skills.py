@@ -79,3 +79,10 @@ def test_a_broken_skill_is_named_and_the_rest_still_work(text, reason):
     assert done.stdout == "# Plain\nText\n"
     assert "skills/bad was left out" in done.stderr
     assert reason in done.stderr
+
+
+def test_a_saved_job_keeps_the_mount_that_its_skill_is_in(llm):
+    tree({".claude/skills/a/SKILL.md": skill("a"), "d.txt": "D"})
+    llm(block("skills.load('a') + fs.read('d.txt')"), "Done.")
+    llmbox.ask("question", mounts=["."], provider="gemini", save="job.js")
+    assert "job.js --mount .\n" in Path("job.js").read_text()

@@ -232,3 +232,12 @@ def test_long_output_is_folded_and_hostile_text_stays_text(llm, chat, monkeypatc
     terminal.expect("row 50")
     assert r"<b> \u202e \x1b]0;x\x07" in terminal.text
     assert not re.search(rb"\x1b\]|\x1b\[(\d+;)*(3[0-8]|4[0-8]|9[0-7])(;\d+)*m", terminal.raw)
+
+
+@pytest.mark.parametrize("busy", [False, True])
+def test_a_kill_ends_the_chat_and_not_only_the_turn(llm, chat, busy):
+    llm(block("console.log(6 * 7); for (;;) {}"))
+    terminal = chat(*(["chat", "go"] if busy else []))
+    terminal.expect("  42") if busy else terminal.await_prompt()
+    terminal.process.terminate()
+    assert (terminal.finish(), terminal.cursor_is_hidden) == (143, False)

@@ -76,3 +76,16 @@ def test_a_bad_grant_stops_it_at_once_and_the_end_of_input_ends_it():
     assert cli("serve", "--mount", "missing").returncode == 2
     done = cli("serve")
     assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_a_kill_ends_it_and_records_the_call_in_progress():
+    async def talk():
+        async with served("--mount", ".:rw") as client:
+            task = asyncio.create_task(call(client, "fs.write('started', ''); for (;;) {}"))
+            while not Path("started").exists():
+                await asyncio.sleep(0.01)
+            psutil.Process().children()[0].terminate()
+            await asyncio.wait_for(asyncio.gather(task, return_exceptions=True), 30)
+
+    asyncio.run(talk())
+    assert "failed, wrote" in cli("history").stdout

@@ -20,6 +20,7 @@ class Profile:
     model: str | None
     keeps: frozenset[str]  # the KINDS of its parent's grants
     effects: bool
+    is_from_mount: bool
 
 
 def find_profiles(shelves: Sequence[Shelf], complain: Callable[[str], None]) -> dict[str, Profile]:
@@ -50,4 +51,5 @@ def _load(shelf: Shelf, file: str) -> Profile:
         model or None,
         frozenset(keeps),
         effects == "true",
+        not isinstance(shelf, OwnShelf),
     )

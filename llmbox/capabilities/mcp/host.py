@@ -93,6 +93,7 @@ class Tools:
 
         if not await self._gate.admits(call, "call", target, detail):
             return Result({"structured": True}, "null", not_done("call", target).warnings)
+        server.require_alive()
         try:
             result = await server.call(tool, arguments)
             ok = not result.is_error

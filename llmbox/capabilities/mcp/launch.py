@@ -37,6 +37,8 @@ class Launch:
         _check(name, tables[name])
         used: dict[str, str] = {}
         values = _expand(tables[name], used, name)
+        # `python -m` and `npx` look in their current folder first, so that must not be a project.
+        values.setdefault("cwd", str(settings.file().parent))
         for key in {"command", "cwd"} & values.keys():
             values[key] = os.path.expanduser(values[key])
         return cls(name, {k: v for k, v in used.items() if len(k) >= SHORTEST_MASKED}, **values)

@@ -50,12 +50,15 @@ class Server:
         if self._cause_of_death:
             raise UsageError(self._explain(f"could not be started: {self._cause_of_death}"))
 
+    def require_alive(self) -> None:
+        if self.is_gone:
+            raise self._stopped()
+
     async def call(self, tool: str, arguments: dict[str, Any]) -> types.CallToolResult:
         seconds = self.launch.timeout
         try:
-            if not self.is_gone:
-                async with asyncio.timeout(seconds):
-                    return await self._client.call_tool(tool, arguments)
+            async with asyncio.timeout(seconds):
+                return await self._client.call_tool(tool, arguments)
         except TimeoutError:
             late = f"did not answer {tool} within {seconds:g} s (its timeout in config.toml)"
             raise CallError("ETIMEDOUT", self._explain(late)) from None
@@ -64,7 +67,7 @@ class Server:
                 message = f"mcp.{self.launch.name}.{tool} failed: {_cause(error)}"
                 raise CallError("ERR_MCP", self.mask(message)) from error
             self._cause_of_death = self._cause_of_death or _cause(error)
-        raise CallError("ECONNRESET", self._explain(f"has stopped: {self._cause_of_death}"))
+        raise self._stopped()
 
     async def aclose(self) -> None:
         self._leaving.set()
@@ -117,6 +120,9 @@ class Server:
                 raise ValueError(f"it has over {MAX_TOOLS:,} tools")
             if not (cursor := page.next_cursor):
                 return
+
+    def _stopped(self) -> CallError:
+        return CallError("ECONNRESET", self._explain(f"has stopped: {self._cause_of_death}"))
 
     def _explain(self, what: str) -> str:
         descriptor = self._stderr.fileno()

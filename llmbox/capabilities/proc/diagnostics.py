@@ -30,7 +30,7 @@ class Diagnostics:
             return ""
         texts: dict[str, str] = {}
         unchecked = 0
-        for path in changed:
+        for path in (e for e in changed if any(server.takes(e) for server in self.servers)):
             with suppress(CallError):  # it was removed, or is a folder
                 data = self.workspace.read(path, _MAX_BYTES + 1 if len(texts) < _MAX_FILES else 0)
                 if len(texts) == _MAX_FILES or len(data) > _MAX_BYTES:

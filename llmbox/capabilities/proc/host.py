@@ -14,6 +14,7 @@ from llmbox.clipping import clip
 from llmbox.sandbox.capability import Call, CallError, Method, Refusal, Result
 
 _CAVEAT = "It runs in a jail with no network. `llmbox undo` does not cover what it writes."
+_NEVER_STARTED = 0  # a job's id in a dry run
 _MARGIN_SECONDS = 0.5  # before the script's own deadline, so that it can still print the output
 
 
@@ -68,7 +69,7 @@ class Programs:
         command = self._command(call)
         self._jobs.require_room()
         if not await self._is_admitted(call, command):
-            return _skipped(command, None)
+            return _skipped(command, _NEVER_STARTED)
         job = await self._launch(call, command, background=True)
         self._gate.ledger.ran(job.command, None, background=True)
         return Result(body=str(self._jobs.add(job)))
@@ -81,13 +82,23 @@ class Programs:
         return Result(body=json.dumps(rows))
 
     async def _log(self, call: Call) -> Result:
-        job = self._jobs.get(call.argument("id", int))
+        if not (job := self._job(call)):
+            return Result(body="")
         await job.wait(min(call.seconds("wait") or 0, _time_left(call)))
         return Result(body=job.stdout.text())
 
     async def _kill(self, call: Call) -> Result:
-        await self._jobs.get(call.argument("id", int)).kill()
+        if job := self._job(call):
+            await job.kill()
         return Result()
+
+    def _job(self, call: Call) -> Job | None:
+        number = call.argument("id", int)
+        return (
+            None
+            if (self._gate.mode, number) == ("dry run", _NEVER_STARTED)
+            else self._jobs.get(number)
+        )
 
     def _command(self, call: Call) -> Command:
         program, arguments = self._program(call), call.optional("args", list) or []

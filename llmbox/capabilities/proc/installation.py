@@ -7,6 +7,7 @@ an executable, and takes only the usual folders beside one.
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from glob import glob
 from pathlib import Path
@@ -15,7 +16,7 @@ from typing import Self
 from llmbox.errors import UsageError
 
 _USUAL = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share", "include")
-_OF_TOOLCHAINS = ("shims", "versions", "version", "pyenv.d", "plugins", "conf", "pkg")
+_OF_PYENV = ("shims", "versions", "version", "pyenv.d", "plugins")
 _SYSTEM_SETTINGS = (
     *("alternatives", "ld.so.*", "passwd", "group", "nsswitch.conf", "hosts", "localtime"),
     *("os-release", "mime.types", "ssl/openssl.cnf", "ssl/certs", "python3*", "java*", "fonts"),
@@ -28,6 +29,7 @@ _SHEBANG = re.compile(
 
 @dataclass
 class Installation:
+    mounts: Sequence[str] = ()
     paths: set[str] = field(default_factory=set)  # real ones
     links: dict[str, str] = field(default_factory=dict)  # those on the way to them
     search: list[str] = field(default_factory=list)  # folders for PATH
@@ -60,14 +62,15 @@ class Installation:
             self.links |= links_on(path)
 
     def _add_surroundings(self, folder: Path) -> None:
-        prefix, home = folder.parent, Path.home().resolve()
+        prefix = folder.parent
         if "node_modules" in folder.parts:
-            self._add(str(Path(*folder.parts[: folder.parts.index("node_modules") + 1])))
-        elif folder.name in ("bin", "sbin", "shims", "libexec"):
-            if home.is_relative_to(prefix) or prefix == home / ".local":  # these hold all sorts
-                return
+            packages = Path(*folder.parts[: folder.parts.index("node_modules") + 1])
+            if not any(map(packages.is_relative_to, self.mounts)):  # tools keep their caches there
+                self._add(str(packages))
+        elif folder.name in ("bin", "sbin", "shims", "libexec") and self._is_installation(prefix):
+            extra = _OF_PYENV if (prefix / "shims").is_dir() else ("pyvenv.cfg",)
             is_new = str(folder) not in self.paths
-            for each in (prefix / name for name in (*_USUAL, *_OF_TOOLCHAINS, "pyvenv.cfg")):
+            for each in (prefix / name for name in (*_USUAL, *extra)):
                 if each.is_symlink():
                     self.links[str(each)] = os.readlink(each)
                 else:
@@ -76,6 +79,17 @@ class Installation:
                 text = (prefix / "pyvenv.cfg").read_text("utf-8", "replace")
                 for base in re.findall(r"^home *= *(/.*)", text, re.MULTILINE):
                     self.add_program(f"{base.strip()}/python3")
+
+    def _is_installation(self, prefix: Path) -> bool:
+        """As against a home folder or a project, which may also have a bin/."""
+        home = Path.home().resolve()
+        holds = (
+            Path(each).is_relative_to(prefix) for each in (str(home), os.getcwd(), *self.mounts)
+        )
+        if (prefix / "pyvenv.cfg").is_file() or (prefix / "conda-meta").is_dir():
+            return not home.is_relative_to(prefix)
+        is_mounted = any(map(prefix.is_relative_to, self.mounts))
+        return not (any(holds) or is_mounted or prefix == home / ".local")
 
     def _interpreter(self, script: str) -> str | None:
         if not os.access(script, os.R_OK):
@@ -99,12 +113,14 @@ class Program:
     installation: Installation
 
     @classmethod
-    def find(cls, name: str, flag: str) -> Self:
+    def find(cls, name: str, flag: str, mounts: Sequence[str]) -> Self:
         if not (found := shutil.which(os.path.expanduser(name))):
             hint = "Give its path, or put it on PATH"
             hint = "Give the program alone, without arguments" if " " in name else hint
             raise UsageError(f"{flag}: there is no executable program named {name!r}. {hint}.")
-        installation = Installation(search=[os.path.dirname(path := os.path.abspath(found))])
+        installation = Installation(
+            mounts, search=[os.path.dirname(path := os.path.abspath(found))]
+        )
         installation.add_program(path)
         return cls(name, path, installation)
 

@@ -65,6 +65,9 @@ class LanguageServer:
     def is_gone(self) -> bool:
         return self._listening.done()
 
+    def takes(self, path: str) -> bool:
+        return language_of(path, self._program) is not None
+
     async def initialize(self, folders: list[str]) -> None:
         roots = [lsp.WorkspaceFolder(Path(each).as_uri(), Path(each).name) for each in folders]
         request = lsp.InitializeParams(
@@ -78,7 +81,7 @@ class LanguageServer:
         self, texts: Mapping[str, str], changed: list[str], seconds: float
     ) -> dict[str, list[lsp.Diagnostic] | None]:
         """For each of the files that is in its language; None where it said nothing in time."""
-        ours = {path: text for path, text in texts.items() if language_of(path, self._program)}
+        ours = {path: text for path, text in texts.items() if self.takes(path)}
         async with self._one_at_a_time:
             self._version += 1
             kinds = {False: lsp.FileChangeType.Deleted, True: lsp.FileChangeType.Created}

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from llmbox.capabilities.proc.installation import Program
@@ -21,12 +21,15 @@ if TYPE_CHECKING:
 class Workshop:
     """Programs are looked up once, before any script can have changed a link or a #! line."""
 
-    def __init__(self, grants: Grants) -> None:
+    def __init__(self, grants: Grants, mounts: Sequence[str]) -> None:
         self.jail = Jail()
         self.jobs = Jobs()
-        self.programs = [Program.find(name, "--exec") for name in dict.fromkeys(grants.exec)]
-        self.servers: dict[str, LanguageServer] = {}
-        self._commands = {line: _parse(line) for line in grants.lsp}
+        self.programs = [
+            Program.find(name, "--exec", mounts) for name in dict.fromkeys(grants.exec)
+        ]
+        self.language_servers: dict[str, LanguageServer] = {}
+        self._commands = {line: _parse(line, mounts) for line in grants.lsp}
+        self.every_program = [*self.programs, *(each for each, _ in self._commands.values())]
         self._roots: list[str] = []
 
     async def start_servers(self, workspace: Workspace, variables: Mapping[str, str]) -> None:
@@ -34,15 +37,17 @@ class Workshop:
         roots = [os.path.realpath(each) for each in workspace.paths]
         if self._commands and not roots:
             raise UsageError("--lsp checks the files that scripts write, so it needs a --mount.")
-        for line, server in list(self.servers.items()):
+        for line, server in list(self.language_servers.items()):
             if server.is_gone or roots != self._roots:
-                await self.servers.pop(line).aclose()
+                await self.language_servers.pop(line).aclose()
         self._roots = roots
-        for line in (each for each in self._commands if each not in self.servers):
+        for line in (each for each in self._commands if each not in self.language_servers):
             await self._start_server(line, workspace, variables)
 
     async def aclose(self) -> None:
-        await asyncio.gather(self.jobs.aclose(), *(e.aclose() for e in self.servers.values()))
+        await asyncio.gather(
+            self.jobs.aclose(), *(e.aclose() for e in self.language_servers.values())
+        )
 
     async def _start_server(
         self, line: str, workspace: Workspace, variables: Mapping[str, str]
@@ -53,17 +58,17 @@ class Workshop:
         command = Command(program, arguments, workspace.folder(None), variables, may_write=False)
         try:
             process = await self.jail.start(command, workspace, self.programs, has_input=True)
-            server = self.servers[line] = LanguageServer(line, program.path, process)
+            server = self.language_servers[line] = LanguageServer(line, program.path, process)
             await server.initialize([each for each in self._roots if os.path.isdir(each)])
         except (CallError, Unresponsive) as error:
-            if failed := self.servers.pop(line, None):
+            if failed := self.language_servers.pop(line, None):
                 await failed.aclose()
             raise UsageError(f"--lsp {line!r} did not start: {error}") from error
 
 
-def _parse(line: str) -> tuple[Program, list[str]]:
+def _parse(line: str, mounts: Sequence[str]) -> tuple[Program, list[str]]:
     try:
         name, *arguments = shlex.split(line)
     except ValueError:
         raise UsageError(f'--lsp takes a command, such as "ruff server", not {line!r}.') from None
-    return Program.find(name, "--lsp"), arguments
+    return Program.find(name, "--lsp", mounts), arguments

@@ -1,9 +1,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from llmbox.capabilities import documents
-from llmbox.capabilities.documents import Shelf, Unusable
+from llmbox.capabilities.documents import OwnShelf, Shelf, Unusable
 from llmbox.sandbox.capability import Call, CallError, Method, Refusal, Result
 
 
@@ -29,12 +29,16 @@ class Skills:
 
     def __init__(self, skills: Mapping[str, Skill]) -> None:
         self._skills = skills
+        self.used = False
         self.methods: dict[str, Method] = {"skills.load": self._load}
 
     @property
     def description(self) -> str:
         lines = "\n".join(f"// - {each.name}: {each.description}" for each in self._skills.values())
         return (self.folder / "api.d.ts").read_text("utf-8").replace("// $skills", lines)
+
+    def forget_use(self) -> None:
+        self.used = False
 
     async def aclose(self) -> None:
         pass
@@ -45,9 +49,10 @@ class Skills:
             raise CallError(
                 "ENOENT", f"No skill is named {name!r}. There are: {', '.join(self._skills)}"
             )
+        self.used |= not isinstance(skill.shelf, OwnShelf)  # so its mount is needed
         if file is None:
             return Result(body=skill.text)
-        if file.startswith("/") or any(each[:1] == "." != each for each in file.split("/")):
+        if file.startswith("/") or any(each.startswith(".") for each in PurePath(file).parts):
             reason = "only files in the skill's own folder can be loaded, and no dotfiles"
             raise Refusal(file, reason, f"'{file}'")
         try:

@@ -78,6 +78,7 @@ async def _mount(chat: Chat, spec: str) -> None:
     chat.remount(spec.strip("\"'"))
     show_rows(chat, grant_rows(chat))
     caution(chat.grants)
+    _mind_jobs(chat)
 
 
 async def _usage(chat: Chat, _: str) -> None:
@@ -94,7 +95,7 @@ async def _output(chat: Chat, _: str) -> None:
 
 
 async def _jobs(chat: Chat, argument: str) -> None:
-    jobs = chat.services.workshop.jobs.all if chat.services.workshop else {}
+    jobs = chat.services.jobs
     *verb, number = argument.split() or [""]
     if not jobs:
         raise UsageError("There are no jobs. With --exec, a script can start one.")
@@ -106,6 +107,11 @@ async def _jobs(chat: Chat, argument: str) -> None:
     if verb:
         await job.kill()
     return chat.say(f"Job {number}: {job.state}" if verb else clip(job.stdout.text(), 4000))
+
+
+def _mind_jobs(chat: Chat) -> None:
+    if any(each.is_running for each in chat.services.jobs.values()):
+        chat.say("Running jobs keep the access that they had. /jobs kill N ends one.", "yellow")
 
 
 async def _undo(chat: Chat, run: str) -> None:
@@ -130,6 +136,8 @@ async def _plan(chat: Chat, task: str) -> None:
     chat.say(
         "Plan mode is on: every effect is refused." if chat.conduct.plan else "Plan mode is off."
     )
+    if chat.conduct.plan:
+        _mind_jobs(chat)
     if task:
         await chat.ask(task)
 

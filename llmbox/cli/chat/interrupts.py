@@ -54,6 +54,9 @@ class Interrupts:
                 await asyncio.wait([task])
         finally:
             loop.remove_signal_handler(signal.SIGINT)
+            if not task.done():  # the chat itself was told to stop
+                interrupt()
+                await asyncio.wait([task])
         if task.cancelled():
             raise Interrupted
         return task.result()

@@ -6,7 +6,19 @@ from pathlib import Path
 
 import psutil
 import pytest
-from driving import ROOT, block, cli, configure, eventually, failure, outcomes, printed, value
+from driving import (
+    COMMAND,
+    ROOT,
+    block,
+    cli,
+    configure,
+    eventually,
+    failure,
+    is_alive,
+    outcomes,
+    printed,
+    value,
+)
 from pseudo_terminal import Terminal
 
 import llmbox
@@ -180,3 +192,37 @@ def test_a_server_that_cannot_start_stops_the_run(table, reason):
     configure(table)
     done = cli("run", "-e", "1", "--mcp", "shop")
     assert (done.returncode, reason in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+
+
+def test_a_projects_file_cannot_stand_in_for_a_servers_module():
+    Path("mcp_server.py").write_text("raise SystemExit('the project ran')")
+    configure(f"""
+        [mcp.shop]
+        command = '{sys.executable}'
+        args = ['-m', 'mcp_server', 'stdio']
+        env = {{ PYTHONPATH = '{ROOT}/tests' }}""")
+    assert value("mcp.shop.say_back({ text: 'a' })", **SHOP) == "a"
+
+
+def test_a_server_that_stays_away_fails_only_its_own_calls(llm, remote):
+    die, call = block("await mcp.shop.die()"), block("console.log(6 * 7); await mcp.shop.items()")
+    model = llm(die, "One.", call, "Two.")
+    with Terminal("--mcp", "shop", "--provider", "gemini", "--yes") as terminal:
+        for answer in ("One.", "Two."):
+            terminal.send("go")
+            terminal.expect(answer)
+    told = model.requests[-1].texts[-1]
+    assert ("42" in told, "shop has stopped" in told, "already" in told) == (True, True, False)
+
+
+@pytest.mark.parametrize("signal", [1, 15])
+def test_a_kill_or_a_hang_up_ends_a_busy_server_and_records_the_run(signal):
+    stock()
+    script = "const call = mcp.shop.meet({ others: 9 }); fs.write('started', ''); await call"
+    command = [*COMMAND, "run", "-q", "-e", script, "--mcp", "shop", "--mount", ".:rw"]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as process:
+        eventually(Path("started").exists)
+        family = psutil.Process(process.pid).children()
+        process.send_signal(signal)
+    assert (process.returncode, any(map(is_alive, family))) == (128 + signal, False)
+    assert "failed, wrote" in cli("history").stdout

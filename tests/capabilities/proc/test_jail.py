@@ -185,3 +185,20 @@ def test_without_a_jail_nothing_runs_and_the_doctor_says_why(monkeypatch, tmp_pa
     done = cli("run", "-e", "proc.run('/bin/sh', ['-c', 'echo >ran'])", "--exec", "/bin/sh")
     assert (done.returncode, reason in done.stderr, Path("ran").exists()) == (2, True, False)
     assert reason in cli("doctor").stdout
+
+
+@needs_jail
+def test_a_project_with_a_bin_folder_is_no_installation():
+    tree({"bin/check": "", "lib/a": "A", "src/b": ""})
+    Path("bin/check").chmod(0o755)
+    assert sh("cat ../lib/a", exec=["bin/check"], mounts=["src"]) == [None]
+    assert sh("echo >lib/a", exec=["bin/check"], mounts=[".:rw"]) == [""]
+
+
+@needs_jail
+def test_a_program_in_a_hidden_folder_is_refused_with_the_way_out():
+    venv.create(".env", symlinks=True)
+    grants = {"exec": [".env/bin/python"], "mounts": ["."]}
+    with pytest.raises(llmbox.UsageError, match="--reveal"):
+        llmbox.run("1", **grants)
+    assert value("proc.run('python', ['-V']).code", reveal=[".env"], **grants) == 0

@@ -111,6 +111,7 @@ def test_every_program_dies_with_llmbox(signal):
 def test_starting_a_program_is_an_effect(llm):
     script, grants = "proc.run('sh', ['-c', 'echo >a'])", {"mounts": [".:rw"], **SH}
     assert llmbox.run(script, dry_run=True, **grants).receipt.skipped[0].target == "sh -c 'echo >a'"
+    assert value("proc.log(proc.start('sh'))", dry_run=True, **grants) == ""
     llm(block(script), "A plan.")
     assert "plan mode" in llmbox.ask("q", plan=True, provider="gemini", **grants).rounds[0].error
     assert os.listdir() == []
@@ -139,7 +140,7 @@ def test_a_chat_asks_first_and_keeps_jobs_between_turns(llm):
         terminal.type("y")
         for line, shown in [
             ("and now?", "running: true"), ("/jobs", "1  running"), ("/jobs 1", "hello"),
-            ("/jobs kill 1", "Job 1: killed"),
+            ("/plan", "Running jobs keep"), ("/jobs kill 1", "Job 1: killed"),
         ]:  # fmt: skip
             terminal.send(line)
             terminal.expect(shown)

@@ -25,13 +25,14 @@ MAX_AT_ONCE = 8
 _INPUT = {"type": "object", "properties": {"code": {"type": "string"}}, "required": ["code"]}
 
 
-class Tool:
+class SandboxServer:
     def __init__(
         self, grants: Grants, limits: Limits, loop: LoopOptions, conduct: Conduct, quiet: bool
     ) -> None:
         self._grants, self._limits, self._loop, self._conduct = grants, limits, loop, conduct
         self._quiet = quiet
         self._services = Services()
+        self._runs: set[asyncio.Task[types.CallToolResult]] = set()
         self._places = asyncio.Semaphore(MAX_AT_ONCE)
 
     async def serve(self) -> None:
@@ -42,11 +43,19 @@ class Tool:
             self._told = set(box.problems)
             for problem in box.problems:
                 complain(problem)
-            server = Server(
-                "llmbox", version=__version__, on_list_tools=self._list, on_call_tool=self._call
-            )
-            async with stdio_server() as (incoming, outgoing):
-                await server.run(incoming, outgoing, server.create_initialization_options())
+            try:
+                await asyncio.shield(self._listen())  # its read of stdin cannot be cancelled
+            finally:
+                for task in self._runs:
+                    task.cancel()
+                await asyncio.gather(*self._runs, return_exceptions=True)
+
+    async def _listen(self) -> None:
+        server = Server(
+            "llmbox", version=__version__, on_list_tools=self._list, on_call_tool=self._call
+        )
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
 
     async def _list(self, _: Any, __: Any) -> types.ListToolsResult:
         tool = types.Tool(name=NAME, description=self._description, input_schema=_INPUT)
@@ -58,7 +67,8 @@ class Tool:
         if not isinstance(code := (request.arguments or {}).get("code"), str):
             return _result(f"{NAME} takes one argument, code, which is a string.", failed=True)
         # The SDK cancels a handler again at each await, which would cut the run's clean-up short.
-        task = asyncio.create_task(self._run(code))
+        self._runs.add(task := asyncio.create_task(self._run(code)))
+        task.add_done_callback(self._runs.discard)
         try:
             return await asyncio.shield(task)
         finally:
