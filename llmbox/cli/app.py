@@ -28,6 +28,8 @@ class _AskByDefault(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if ctx.resilient_parsing and not args:  # the shell is completing the first word
             return super().parse_args(ctx, args)
+        if args == ["help"]:
+            return super().parse_args(ctx, ["--help"])
         own = {name for each in self.get_params(ctx) for name in each.opts} | set(self.commands)
         return super().parse_args(ctx, args if args and args[0] in own else ["ask", *args])
 

@@ -52,7 +52,10 @@ def ask(
     if not prompt and on_terminal() and not (as_json or loop.schema or loop.save):
         return _open_chat(question, grants, choice, loop, limits, conduct, yes)
     if not prompt:
-        raise UsageError(EMPTY_PROMPT)
+        hint = (
+            "" if piped_input() is None else "\nStandard input is data for scripts, not a prompt."
+        )
+        raise UsageError(EMPTY_PROMPT + hint)
     person = Approver(conduct.confirm, quiet)
     box = Box(grants, limits, conduct, person, piped_input())
 

@@ -19,8 +19,6 @@ def doctor() -> None:
 
     python = f"Python {platform.python_version()} on {platform.platform()}"
     _section("Versions", {"llmbox": f"{__version__}, {python}"} | _package_versions())
-    variables = [row.key_variable for row in providers().values() if row.key_variable]
-    _section("Keys", {name: "found" if os.environ.get(name) else "not set" for name in variables})
     found = asyncio.run(_try_worker())
     off = "off: this kernel does not offer it" if sys.platform == "linux" else "off: Linux only"
     layers = {
@@ -31,6 +29,9 @@ def doctor() -> None:
         "bubblewrap": _try_jail(),
     }
     _section("Confinement", layers)
+    # Last, since a fault in config.toml stops it here.
+    variables = [row.key_variable for row in providers().values() if row.key_variable]
+    _section("Keys", {name: "found" if os.environ.get(name) else "not set" for name in variables})
 
 
 def _package_versions() -> dict[str, str]:

@@ -11,7 +11,6 @@ from typing import Annotated
 import typer
 
 from llmbox.cli.ending import count, dollars, print_json, receipt_line, size
-from llmbox.cli.flags import AsJson
 from llmbox.cli.streams import write
 from llmbox.errors import UsageError
 from llmbox.history import store
@@ -29,7 +28,7 @@ def history(
     ] = 20,
     delete: Annotated[bool, typer.Option("--delete", help="Delete the run with that ID.")] = False,
     delete_all: Annotated[bool, typer.Option("--delete-all", help="Delete every run.")] = False,
-    as_json: AsJson = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
 ) -> None:
     """List past runs, or show one. The start of an ID is enough."""
     if (delete and not run) or (delete_all and run):
@@ -86,7 +85,8 @@ def undo_report(run: str | None) -> tuple[str, bool]:
     outcome = undo.undo(run)
     lines = [f"  {path}: {what}" for path, what in outcome.undone.items()]
     lines += [f"  {path}: left alone, as {why}" for path, why in outcome.left.items()]
-    title = f"Undid run {outcome.run}{' in part' if outcome.left else ''}:"
+    verb = "Could not undo" if outcome.left and not outcome.undone else "Undid"
+    title = f"{verb} run {outcome.run}{' in part' if outcome.left and outcome.undone else ''}:"
     return "\n".join([title, *(lines or ["  Every file was already as before."])]), not outcome.left
 
 

@@ -80,7 +80,8 @@ def _read(file: str) -> str:
     try:
         script = decoder.decode(Path(file).read_bytes(), final=True)
     except OSError as error:
-        raise UsageError(f"Cannot read the script {file}: {error.strerror}.") from error
+        hint = " To give the code itself, use -e." if "(" in file else ""
+        raise UsageError(f"Cannot read the script {file}: {error.strerror}.{hint}") from error
     if decoder.lossy:
         raise UsageError(f"The script {file} is not UTF-8. Save it again as UTF-8.")
     return script

@@ -56,3 +56,13 @@ def test_doctor_reports_keys_and_layers_but_no_keys_value(monkeypatch):
     assert "GEMINI_API_KEY found OPENAI_API_KEY not set" in report
     assert "seccomp on" in report
     assert "hunter2" not in report
+
+
+def test_a_newcomers_slips_are_answered_with_the_way_out():
+    tree({"a/x.log": "", "b/y.log": ""})
+    assert "Usage: llmbox" in cli("help").stdout
+    assert "use -e" in cli("run", "fs.list()").stderr
+    assert "data for scripts" in cli(input="what is 2 + 2?").stderr
+    assert (
+        "full path" in cli("run", "-e", "fs.read('x.log')", "--mount", "a", "--mount", "b").stderr
+    )

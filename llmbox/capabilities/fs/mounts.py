@@ -131,7 +131,10 @@ class Mounts:
         if mount is None:
             how = "a link leads" if self._tops(asked) else "it is"
             listed = ", ".join(dict.fromkeys(each.path for each in self.all))
-            raise _Outside(shown, f"{how} outside the mounts ({listed}); --mount would allow it")
+            way_out = "--mount would allow it"
+            if len(self.all) > 1 and not os.path.isabs(shown):
+                way_out = f"with several mounts, give a full path. Otherwise {way_out}"
+            raise _Outside(shown, f"{how} outside the mounts ({listed}); {way_out}")
         for name in {asked, real}:
             self._check_visible(name, shown)
         return Place(asked, real, mount)

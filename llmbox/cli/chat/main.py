@@ -43,6 +43,8 @@ async def _take(chat: Chat, line: str) -> None:
     try:
         if command := _COMMAND.fullmatch(line):
             await obey(chat, command[1], command[2] or "")
+        elif line in ("exit", "quit"):
+            chat.is_over = True
         elif line:
             await chat.ask(line)
     except Interrupted:
