@@ -196,7 +196,11 @@ class Box:
             unchanged = (earlier.provider, earlier.model, earlier.system) == setting
             conversation.resume(earlier.messages, earlier.context_tokens, unchanged)
         text = mask(question.text)
-        preview = await self._granted.preview(text, not unchanged) if options.preview else ""
+        preview = ""
+        if options.preview and model.row.small:  # to it, a listing is only a distraction
+            preview = await self._granted.preview(text, with_listings=False)
+        if options.preview and not preview:
+            preview = await self._granted.preview(text, with_listings=not unchanged)
         context = "\n\n".join(filter(None, [preview, *map(mask, question.context)]))
         conversation.pose(text, context, question.images)
         return conversation

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-_SHOWN = 2
+_SHOWN = 3
 _FILLERS = {"a", "an", "the", "in", "of", "to", "is", "are", "was", "it", "or", "with", "has"}
 _TABLE = re.compile(r"\.(csv|tsv|xlsx|json|jsonl|ndjson)\b", re.IGNORECASE)
 

@@ -75,4 +75,4 @@ class Agent:
                     yield replace(event, text=shown)
         if rest := clipper.rest():
             yield Output(rest)
-        yield Round(code, clipper.head + rest, error)
+        yield Round(code, clipper.text(), error)

@@ -56,6 +56,8 @@ class Wording:
         self._capabilities = capabilities
         self._texts = dict(_sections(_PROMPTS / "standard.md"))
         self._texts |= _sections(_PROMPTS / "small.md") if small else []
+        # Notes that end the work. A small model that repeats itself would do so for every round.
+        self._final = {"last round", "repeated"} if small else {"last round"}
         files = [each.folder / "examples.md" for each in capabilities if small]
         found = (section for file in files if file.exists() for section in _sections(file))
         self._examples = [Example.parse(*each) for each in found]
@@ -97,7 +99,7 @@ class Wording:
         output = played.output.removesuffix("\n")
         shown = self.say("output", output=output) if output.strip() else ""
         notes = ["no value", *notes] if _NO_VALUE.search(output) else [*notes]
-        if "last round" not in notes:
+        if not self._final.intersection(notes):
             notes.append("after output" if is_usable(played) else "after failure")
         said = (self.say(title, question=question) for title in notes)
         return "\n\n".join([self.result(shown, played.error, effects), *said]).strip()

@@ -20,7 +20,7 @@ EXAMPLES = [Example.parse(*each) for each in _sections(ROOT / "llmbox/capabiliti
 )
 def test_the_last_example_is_the_one_most_like_the_question(question, shown):
     sent = report(question, "--mount", ".", "--provider", "local", "--show-prompt")["messages"]
-    assert [each["role"] for each in sent] == ["user", "assistant"] * 4 + ["user"]
+    assert [each["role"] for each in sent] == ["user", "assistant"] * 6 + ["user"]
     assert shown in sent[-4]["text"]
 
 
