@@ -39,6 +39,9 @@ except ImportError as error:
 
 _FILES = ["*.json", "*.safetensors", "*.jinja", "tokenizer.model"]
 _MAX_TOKENS = 700
+# mistral.rs remembers each request, which makes the next round quick. On a CPU it never forgets
+# one, at 200 KB a token for the default model, and only a fresh load gives that memory back.
+_MAX_REMEMBERED_TOKENS = 20_000
 _SCRIPT_FIRST = r"```js\n(.|\n)*"
 # A small model goes on to invent the script's output, and every token of that takes time.
 _WHOLE_SCRIPT = re.compile(
@@ -50,10 +53,13 @@ class Local:
     def __init__(self, endpoint: Endpoint) -> None:
         self._model = endpoint.model
         self._runner: mistralrs.Runner | None = None
+        self._remembered = 0
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[ProviderEvent, None]:
         if prompt.messages[-1].images:
             raise UsageError("The local model cannot see images. Choose another --provider.")
+        if self._remembered > _MAX_REMEMBERED_TOKENS:
+            self._runner, self._remembered = None, 0
         if self._runner is None:
             download = _Download(self._model)
             folder = in_thread(download.folder)
@@ -69,6 +75,8 @@ class Local:
             yield Text("")  # the end of Loading
         try:
             async for event in _generate(self._runner, prompt):
+                if isinstance(event, Reply):
+                    self._remembered += event.usage.input_tokens + event.usage.output_tokens
                 yield event
         except ValueError as error:
             if failures.is_overflow(str(error)):
