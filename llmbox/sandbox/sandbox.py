@@ -74,9 +74,11 @@ class Sandbox:
             },
         }
         self._spare: tuple[WorkerProcess, asyncio.Task[Frame]] | None = None
+        self._killed: list[WorkerProcess] = []  # dying takes 3 ms, so they are closed later
 
     def warm(self) -> None:
         """Start the next script's worker now, so that the script need not wait for it."""
+        self._close_killed()
         if self._spare is None:
             worker = WorkerProcess()
             self._spare = worker, asyncio.create_task(worker.set_up(self._setup))
@@ -132,7 +134,8 @@ class Sandbox:
             error = f"The script was stopped, because {breach}."
         finally:
             watch.cancel()
-            worker.close()
+            worker.kill()
+            self._killed.append(worker)
             await calls.aclose()
         if self._afterword and (text := await self._afterword()):
             yield Output(text, "stderr")
@@ -140,6 +143,7 @@ class Sandbox:
             yield Failure(error)
 
     async def aclose(self) -> None:
+        self._close_killed()
         if self._spare:
             worker, ready = self._spare
             self._spare = None
@@ -147,6 +151,10 @@ class Sandbox:
             worker.kill()
             await asyncio.gather(ready, return_exceptions=True)
             worker.close()
+
+    def _close_killed(self) -> None:
+        while self._killed:
+            self._killed.pop().close()
 
     async def _take_worker(self) -> tuple[WorkerProcess, Frame]:
         self.warm()
