@@ -25,11 +25,11 @@ print(sum(int(row['amount']) for row in csv.DictReader(open('table.csv', newline
 
 
 def llmbox(script: str, mount: str) -> list[str]:
-    return [LLMBOX, "run", str(SCRIPTS / script), "--mount", mount]
+    return [LLMBOX, "run", str(SCRIPTS / script), "--mount", mount, "--quiet"]
 
 
 def compare(title: str, ours: Sequence[str], rival: str, theirs: Sequence[str]) -> float:
-    times = race({"ours": ours, "theirs": theirs}, repeats=5)
+    times = race({"ours": ours, "theirs": theirs}, repeats=9)
     answers = [sorted(each.output.splitlines()) for each in times.values()]
     assert answers[0], f"{title}: no answer"
     assert answers[0] == answers[1], f"{title}: the answers differ"
