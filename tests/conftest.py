@@ -1,4 +1,5 @@
 import os
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -12,6 +13,9 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and the tests' processes would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

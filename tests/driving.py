@@ -6,6 +6,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -24,6 +25,16 @@ def cli(*arguments, **options):
         options.setdefault("stdin", subprocess.DEVNULL)
     options.setdefault("text", True)
     return subprocess.run([*COMMAND, *arguments], capture_output=True, timeout=300, **options)
+
+
+@contextmanager
+def started(command, **options):
+    """Popen alone would wait for the process, so a test that fails would hang."""
+    with subprocess.Popen(command, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def home():

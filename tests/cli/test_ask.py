@@ -4,7 +4,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from driving import COMMAND, block, cli, eventually, is_alive, tree
+from driving import COMMAND, block, cli, eventually, is_alive, started, tree
 from fake_llm import Reply
 from pseudo_terminal import Terminal
 
@@ -84,7 +84,7 @@ def test_ctrl_c_stops_the_run_and_leaves_no_process(llm, waiting_for):
     busy = block("fs.write('started', ''); for (;;) {}")
     server = llm(Reply(busy, delay=600 if waiting_for == "model" else 0))
     command = [*COMMAND, "hi", "--mount", ".:rw", "--provider", "gemini", "-q"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+    with started(command, stderr=subprocess.PIPE) as process:
         eventually(lambda: server.requests if waiting_for == "model" else Path("started").exists())
         workers = psutil.Process(process.pid).children()
         process.send_signal(signal.SIGINT)

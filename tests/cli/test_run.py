@@ -1,7 +1,7 @@
 import subprocess
 
 import pytest
-from driving import COMMAND, cli, linux_only, tree
+from driving import COMMAND, cli, linux_only, started, tree
 from pseudo_terminal import Terminal
 
 
@@ -42,7 +42,7 @@ def test_control_characters_are_data_in_a_pipe_but_never_reach_a_terminal():
 
 def test_a_closed_pipe_ends_the_script_quietly():
     command = [*COMMAND, "run", "-qe", "for (;;) console.log('y')"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with started(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.stdout.close()
         process.wait(30)

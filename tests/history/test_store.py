@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from driving import COMMAND, block, cli, eventually, report, tree
+from driving import COMMAND, block, cli, eventually, report, started, tree
 from fake_llm import SIGNATURE, Reply
 
 import llmbox
@@ -85,7 +85,7 @@ def test_signatures_go_back_only_under_the_same_model_and_prompt(llm, provider, 
 
 def test_a_run_that_is_killed_keeps_its_finished_rounds_and_can_go_on(llm):
     server = llm(block("6 * 7"), Reply("never", delay=600), "Done.")
-    with subprocess.Popen([*COMMAND, "go", "-q", "--provider", "gemini"]) as process:
+    with started([*COMMAND, "go", "-q", "--provider", "gemini"]) as process:
         eventually(lambda: len(server.requests) == 2)
         process.kill()
     assert store.recent(1)[0].outcome == "unfinished"

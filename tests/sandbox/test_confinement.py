@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from driving import COMMAND, eventually, is_alive, linux_only, tree, value
+from driving import COMMAND, eventually, is_alive, linux_only, started, tree, value
 
 # The real worker, with Python standing in for code that has broken out of V8: on the isolate's
 # thread and on the main one, it tries a file and a listener that the test made.
@@ -78,7 +78,7 @@ def running():
     """A real llmbox in the middle of a script, and its worker."""
     command = [*COMMAND, "run", "-e", "console.log('started'); for (;;) {}"]
     environment = os.environ | {"ANTHROPIC_API_KEY": "secret"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as parent:
+    with started(command, stdout=subprocess.PIPE, env=environment) as parent:
         assert parent.stdout.readline() == b"started\n"
         [worker] = psutil.Process(parent.pid).children()
         yield parent, worker

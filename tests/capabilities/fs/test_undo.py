@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from driving import COMMAND, cli, eventually, failure, home, snapshot, tree
+from driving import COMMAND, cli, eventually, failure, home, snapshot, started, tree
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -124,7 +124,7 @@ def undo_if_anything():
 
 def test_a_kill_at_any_moment_loses_nothing(before):
     command = [sys.executable, "-c", KILLED_AT_EACH_CALL, EVERYTHING]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as victim:
+    with started(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as victim:
         statuses = []
         while 0 not in statuses:
             os.write(victim.stdin.fileno(), b"\n")
@@ -189,7 +189,7 @@ def test_old_journals_make_way_and_a_change_too_large_to_undo_is_not_made(monkey
 
 def test_a_run_that_is_still_going_is_not_undone():
     script = "fs.write('a', ''); for (;;) {}"
-    with subprocess.Popen([*COMMAND, "run", "-e", script, "--mount", ".:rw"]) as running:
+    with started([*COMMAND, "run", "-e", script, "--mount", ".:rw"]) as running:
         eventually(Path("a").exists)
         refused = cli("undo")
         running.kill()

@@ -17,6 +17,7 @@ from driving import (
     is_alive,
     outcomes,
     printed,
+    started,
     value,
 )
 from pseudo_terminal import Terminal
@@ -36,7 +37,7 @@ def remote(request, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, SERVER, request.param, str(port)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with started(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             sockets = psutil.Process(process.pid).net_connections
             eventually(lambda: any(each.status == "LISTEN" for each in sockets()))
@@ -220,9 +221,10 @@ def test_a_kill_or_a_hang_up_ends_a_busy_server_and_records_the_run(signal):
     stock()
     script = "const call = mcp.shop.meet({ others: 9 }); fs.write('started', ''); await call"
     command = [*COMMAND, "run", "-q", "-e", script, "--mcp", "shop", "--mount", ".:rw"]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as process:
+    with started(command, stdin=subprocess.DEVNULL) as process:
         eventually(Path("started").exists)
         family = psutil.Process(process.pid).children()
         process.send_signal(signal)
+        process.wait(30)
     assert (process.returncode, any(map(is_alive, family))) == (128 + signal, False)
     assert "failed, wrote" in cli("history").stdout

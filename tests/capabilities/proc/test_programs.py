@@ -4,7 +4,18 @@ from pathlib import Path
 
 import psutil
 import pytest
-from driving import COMMAND, block, cli, eventually, failure, is_alive, outcomes, tree, value
+from driving import (
+    COMMAND,
+    block,
+    cli,
+    eventually,
+    failure,
+    is_alive,
+    outcomes,
+    started,
+    tree,
+    value,
+)
 from jail import needs_jail
 from pseudo_terminal import Terminal
 
@@ -101,10 +112,11 @@ def test_the_number_of_jobs_is_bounded_and_one_can_be_killed_at_once():
 def test_every_program_dies_with_llmbox(signal):
     script = f"proc.start('sh', ['-c', {TREE!r}]); proc.run('sh', ['-c', {TREE!r}])"
     command = [*COMMAND, "run", "-q", "--exec", "sh", "-e", script]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as process:
+    with started(command, stdin=subprocess.DEVNULL) as process:
         eventually(lambda: len(sleepers(process.pid)) == 6)
         family = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(signal)
+        process.wait(30)
     eventually(lambda: not any(map(is_alive, family)))
 
 
