@@ -14,8 +14,11 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# A shell's background job ignores Ctrl-C, and the tests' processes would inherit that.
-signal.signal(signal.SIGINT, signal.default_int_handler)
+# A background job ignores SIGINT, and nohup SIGHUP. The processes that tests start would inherit
+# that, but they do not inherit a handler.
+for number in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

@@ -27,7 +27,8 @@ TREE = "setsid sleep 600 & (trap '' TERM; sleep 600) & echo up; sleep 600"
 
 
 def sleepers(parent=None):
-    return [e for e in psutil.Process(parent).children(recursive=True) if e.name() == "sleep"]
+    family = psutil.Process(parent).children(recursive=True)
+    return [e for e in psutil.process_iter(["name"]) if e in family and e.info["name"] == "sleep"]
 
 
 def test_a_run_gives_its_status_and_both_streams_and_arguments_are_never_a_shells():
