@@ -82,7 +82,6 @@ def running():
         assert parent.stdout.readline() == b"started\n"
         [worker] = psutil.Process(parent.pid).children()
         yield parent, worker
-        parent.kill()
 
 
 @linux_only

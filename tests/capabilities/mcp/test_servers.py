@@ -38,18 +38,15 @@ def remote(request, monkeypatch):
         port = probe.getsockname()[1]
     command = [sys.executable, SERVER, request.param, str(port)]
     with started(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        try:
-            sockets = psutil.Process(process.pid).net_connections
-            eventually(lambda: any(each.status == "LISTEN" for each in sockets()))
-            monkeypatch.setenv("SHOP_TOKEN", "a-long-token")
-            path = "sse" if request.param == "sse" else "mcp"
-            configure(f"""
-                [mcp.shop]
-                url = "http://127.0.0.1:{port}/{path}"
-                headers = {{ Authorization = "Bearer ${{SHOP_TOKEN}}", X-Team = "blue" }}""")
-            yield process
-        finally:
-            process.kill()
+        sockets = psutil.Process(process.pid).net_connections
+        eventually(lambda: any(each.status == "LISTEN" for each in sockets()))
+        monkeypatch.setenv("SHOP_TOKEN", "a-long-token")
+        path = "sse" if request.param == "sse" else "mcp"
+        configure(f"""
+            [mcp.shop]
+            url = "http://127.0.0.1:{port}/{path}"
+            headers = {{ Authorization = "Bearer ${{SHOP_TOKEN}}", X-Team = "blue" }}""")
+        yield process
 
 
 def test_a_call_gives_the_structured_result_else_the_text_and_a_tool_error_throws():
