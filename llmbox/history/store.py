@@ -144,7 +144,8 @@ def _transaction() -> Iterator[sqlite3.Connection]:
         make_private_folder(path.parent)
         if not path.exists():
             path.touch(0o600)
-        with closing(sqlite3.connect(path, _PATIENCE_SECONDS, isolation_level=None)) as store:
+        store = sqlite3.connect(path, timeout=_PATIENCE_SECONDS, isolation_level=None)
+        with closing(store):
             store.execute("PRAGMA secure_delete = ON")
             with store:
                 store.execute("BEGIN IMMEDIATE")
