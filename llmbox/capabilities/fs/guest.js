@@ -13,8 +13,9 @@ const from = (source) => ({ source: Array.isArray(source) ? source : [source] })
 
 function tail(source, count = 10, options = undefined) {
   if (!Number.isInteger(count) || count < 0) throw new RangeError("tail needs a count of lines");
+  const isFiltered = typeof options === "object" && options?.match; // then the lines may be anywhere
   let last = [];
-  for (const line of streams.lines("fs.lines", { ...from(source), last: count }, options)) {
+  for (const line of streams.lines("fs.lines", { ...from(source), last: isFiltered ? null : count }, options)) {
     if (last.push(line) > 2 * count + 1000) last = last.slice(last.length - count);
   }
   return last.slice(Math.max(0, last.length - count));
