@@ -20,12 +20,12 @@ def checked(keyword: str, value: Any, annotation: Any) -> Any:
         return bool(value)
     if isinstance(value, kinds):
         return value
-    if not value and type(None) in kinds:
-        return None
     if isinstance(value, Real) and float in kinds:
         return float(value)
     if isinstance(value, Real) and int in kinds:  # infinity serves as no limit on rounds
         return int(number) if math.isfinite(number := float(value)) else sys.maxsize
+    if not value and type(None) in kinds:
+        return None
     raise KeywordError(keyword, " or ".join(filter(None, map(_WORDS.get, kinds))), value)
 
 
