@@ -90,7 +90,7 @@ class Job:
 
     async def _exit(self, call: Call) -> Result:
         if self._takes_status:
-            if not 0 <= (status := call.optional("status", int) or -1) <= 255:
+            if (status := call.optional("status", int)) is None or not 0 <= status <= 255:
                 raise CallError(
                     "ERR_OUT_OF_RANGE", "An exit status is a whole number from 0 to 255"
                 )
