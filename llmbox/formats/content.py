@@ -84,7 +84,7 @@ class Content:
 
     def decoder(self, encoding: str | None) -> Decoder:
         def on_loss() -> None:
-            self.account.warn("bytes that are not valid text", decoder.warning(self.name) or "")
+            self.account.warn("bytes that are not valid text", decoder.warning(self.name))
 
         decoder = Decoder(encoding, on_loss)
         return decoder

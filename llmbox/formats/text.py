@@ -73,9 +73,8 @@ class Decoder:
         line, words = self.line + before.count("\n"), before.rpartition("\n")[2][-40:]
         return f", first {f'on line {line:,}, ' * bool(self.line)}after {words!r}"
 
-    def warning(self, name: str) -> str | None:
-        if not self.lossy:
-            return None
+    def warning(self, name: str) -> str:
+        """Once it is `lossy`."""
         return (
             f"{name} has bytes that are not valid {self.encoding.name},"
             f" shown as U+FFFD{self._where}."

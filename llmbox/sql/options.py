@@ -1,6 +1,6 @@
 """The named arguments of read_csv and its kin, as options of our own reader."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from llmbox.errors import CallError
 from llmbox.formats.duck.database import Connection
@@ -9,7 +9,7 @@ from llmbox.sql.queries import Table
 
 _SYNONYMS = {"delim": "delimiter", "sep": "delimiter", "table": "sheet"}
 _KINDS = {"encoding": str, "delimiter": str, "quote": str, "sheet": str, "path": str}
-_KINDS_TOO: dict[str, Any] = {"comments": bool, "all_varchar": bool, "filename": bool, "skip": int}
+_KINDS |= {"comments": bool, "all_varchar": bool, "filename": bool, "skip": int, "header": int}
 # What these ask for is done anyway.
 _IMPLIED = {"auto_detect", "sample_size", "union_by_name", "compression", "format", "null_padding"}
 _IMPLIED |= {"maximum_object_size", "max_line_size", "parallel", "bigint"}
@@ -25,13 +25,12 @@ class Reading(NamedTuple):
 def reading(connection: Connection, table: Table) -> Reading | None:
     """None if it has an option that only DuckDB's own reader knows."""
     wanted = {_SYNONYMS.get(k, k): v for k, v in table.options.items() if k not in _IMPLIED}
-    kinds = _KINDS | _KINDS_TOO | {"header": int}
-    if "objects" in table.function or not wanted.keys() <= kinds.keys():
+    if "objects" in table.function or not wanted.keys() <= _KINDS.keys():
         return None
     given = {k: connection.execute(f"select {sql}").fetchall()[0][0] for k, sql in wanted.items()}
     if given.get("delimiter") == r"\t":
         given["delimiter"] = "\t"
-    if not all(isinstance(value, kinds[name]) for name, value in given.items()):
+    if not all(isinstance(value, _KINDS[name]) for name, value in given.items()):
         return None
     skip, header = given.pop("skip", None), given.pop("header", None)
     if len(given.get("delimiter", ",")) != 1 or (skip and header == 0):

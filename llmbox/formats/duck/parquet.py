@@ -13,10 +13,7 @@ _MEGABYTES = 1 << 20  # the reader's own cap comes first
 def rows(content: Content) -> Iterator[Part]:
     served, file = Served(), File(content)
     content.account.read_up_to(content.name, file.size)
+    query = f"from read_parquet([{literal(served.add(file))}], union_by_name = true)"
     with connect(Room(_MEGABYTES), served) as connection:
-        for part, _ in results.parts(connection, f"from {scan([served.add(file)])}"):
+        for part, _ in results.parts(connection, query):
             yield part
-
-
-def scan(addresses: list[str]) -> str:
-    return f"read_parquet([{', '.join(map(literal, addresses))}], union_by_name = true)"

@@ -78,4 +78,3 @@ const console = {
 };
 
 exports.globals = { console };
-exports.format = format;

@@ -13,7 +13,7 @@ const instructions = {
   when: (test, ...steps) => [test, 0x04, 0x40, steps, 0x0b],
   repeat: (test, ...steps) => [0x03, 0x40, steps, test, 0x0d, 0, 0x0b], // it tests afterwards
   giveBack: op(0x0f),
-  add: op(0x6a), subtract: op(0x6b), both: op(0x71), either: op(0x72), shift: op(0x74), less: op(0x48),
+  add: op(0x6a), subtract: op(0x6b), both: op(0x71), shift: op(0x74), less: op(0x48),
   leadingZeros: op(0x67), lowestBit: op(0x68), countBits: op(0x69), storeNumber: op(0x36, 0, 0),
   // On vectors of sixteen bytes.
   load: (place, offset = 0) => [place, 0xfd, 0x00, 0, offset],

@@ -1,7 +1,7 @@
 "use strict";
 
 const { encode, decode, concatenate } = require("runtime/memory");
-const { failure } = require("node/support");
+const { failure, lacking } = require("node/support");
 
 function fromCodes(codes) {
   let text = "";
@@ -110,10 +110,9 @@ for (const [name, type] of Object.entries(NUMBERS)) {
   }
 }
 
-const { lacking } = require("node/support");
 const LACKS = "write copy compare swap16 swap32 swap64 readIntBE readIntLE readUIntBE readUIntLE writeUIntBE writeUIntLE";
 lacking(Buffer.prototype, "buffer", LACKS, "Use the methods of Uint8Array, or a DataView.");
-lacking(Buffer, "Buffer", "allocUnsafe compare isEncoding", "Use Buffer.from, alloc or concat.");
+lacking(Buffer, "Buffer", "compare isEncoding", "Use Buffer.from, alloc or concat.");
 
 exports.Buffer = Buffer;
 exports.wrap = wrap;
