@@ -1,1 +1,1 @@
-"""The models: text in, text out. Each SDK is imported only when it is chosen."""
+"""The models, behind one protocol. Each SDK is imported only when it is chosen."""

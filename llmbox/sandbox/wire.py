@@ -31,7 +31,7 @@ from llmbox.sandbox.worker.shared_buffer import PREFIX, SharedBuffer
 T = TypeVar("T")
 Body = bytes | memoryview
 
-MAX_HEADER = 1 << 20  # runtime/bridge.js keeps to both
+MAX_HEADER = 1 << 20  # runtime/frames.js keeps to both
 MAX_BODY = 256 << 20
 _ROOM = 1 << 20  # asked of the kernel, so that the parent can run ahead of the script
 _BATCH = 1 << 16

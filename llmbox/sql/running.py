@@ -104,7 +104,7 @@ class Execution(ExitStack):
 
 
 def _revived(value: Any) -> Any:
-    """See `parameter` in sql.js."""
+    """See `parameter` in fs/tables.js."""
     if isinstance(value, list):
         return [*map(_revived, value)]
     if not isinstance(value, dict):

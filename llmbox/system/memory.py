@@ -12,7 +12,7 @@ class Memory(NamedTuple):
 
 
 def memory_of(pid: int) -> Memory:
-    """None, if it has ended."""
+    """Zeros, if it has ended."""
     if sys.platform == "linux":
         with suppress(OSError), open(f"/proc/{pid}/statm", "rb", buffering=0) as file:
             pages = [int(each) * resource.getpagesize() for each in file.read().split()]

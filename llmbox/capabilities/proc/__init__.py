@@ -1,1 +1,1 @@
-"""Programs and language servers, in a bubblewrap jail."""
+"""Programs, in a bubblewrap jail."""
