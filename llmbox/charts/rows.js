@@ -2,13 +2,14 @@
 "use strict";
 
 const { call, print } = require("runtime/bridge");
+const { failure } = require("runtime/errors");
 
 const OPTIONS = ["x", "y", "series", "kind", "title"];
 const MAX_ROWS = 5000; // as in table.py, so that an endless iterator ends
 const USAGE = 'chart(rows, { x: "column", y: "column" })';
 
 function refuse(reason) {
-  throw Object.assign(new TypeError(`chart: ${reason}`), { code: "ERR_INVALID_ARG_VALUE" });
+  throw failure("ERR_INVALID_ARG_VALUE", `chart: ${reason}`, TypeError);
 }
 
 // What JSON cannot carry goes as { is: its description }.

@@ -1,12 +1,13 @@
 "use strict";
 
 const { call } = require("runtime/bridge");
+const { failure } = require("runtime/errors");
 const streams = require("reading/streams");
 
 function contents(data) {
   if (typeof data === "string" || data instanceof Uint8Array) return data;
   const message = "The data must be a string or a Uint8Array; for an object, use JSON.stringify";
-  throw Object.assign(new TypeError(message), { code: "ERR_INVALID_ARG_TYPE" });
+  throw failure("ERR_INVALID_ARG_TYPE", message, TypeError);
 }
 
 const from = (source) => ({ source: Array.isArray(source) ? source : [source] });
@@ -27,7 +28,7 @@ function write(path, data, options) {
   if (/^(a|as|sa)\+?$/.test(flag)) return append(path, data, options);
   if (!/^(w|wx|xw|ax|xa)\+?$/.test(flag)) {
     const message = `The flag ${flag} is not available here. Use "w", "wx", "a" or "ax", or fs.edit`;
-    throw Object.assign(new TypeError(message), { code: "ERR_INVALID_ARG_VALUE" });
+    throw failure("ERR_INVALID_ARG_VALUE", message, TypeError);
   }
   return void call("fs.write", { path, exclusive: flag.includes("x") }, contents(data));
 }

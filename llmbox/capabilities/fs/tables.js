@@ -2,12 +2,13 @@
 "use strict";
 
 const { call, stream, warn } = require("runtime/bridge");
+const { failure } = require("runtime/errors");
 
 const { rawJSON, stringify } = JSON;
 const BATCH_SIZE = 1 << 18;
 const headers = new WeakMap(); // of results, so that one with no rows is still written with its columns
 
-const wrongType = (message) => Object.assign(new TypeError(message), { code: "ERR_INVALID_ARG_TYPE" });
+const wrongType = (message) => failure("ERR_INVALID_ARG_TYPE", message, TypeError);
 
 // What JSON.stringify would refuse, or turn into {}.
 function whole(value) {

@@ -12,13 +12,10 @@ function faithful(_, value) {
   return value instanceof Set || value instanceof Iterator ? [...value] : value;
 }
 
-const exact = (_, value, { source }) =>
-  typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value;
-
 function invoke(name, given) {
   const args = { ...given }; // by position, without those that are undefined
   const { body } = call("host.call", { name }, JSON.stringify(args, faithful));
-  return JSON.parse(body, /\d{16}/.test(body) ? exact : undefined);
+  return JSON.parse(body, /\d{16}/.test(body) ? require("reading/records").exact : undefined);
 }
 
 function build() {

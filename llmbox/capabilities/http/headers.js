@@ -1,6 +1,8 @@
 "use strict";
 
-const invalid = (code, message) => Object.assign(new TypeError(message), { code });
+const { failure } = require("runtime/errors");
+
+const invalid = (code, message) => failure(code, message, TypeError);
 
 function key(name) {
   if (/^[\w!#$%&'*+.^`|~-]+$/.test(name)) return `${name}`.toLowerCase();

@@ -1,4 +1,4 @@
-// Stack traces that show the script's own lines, and nothing of the runtime.
+// Errors with a code, and stack traces that show the script's own lines and nothing of the runtime.
 "use strict";
 
 const { hints, max_memory: maxMemory } = require("host").setup;
@@ -50,6 +50,8 @@ function describe(thrown) {
     .map((key) => `  ${key}: ${show(thrown[key]).replaceAll("\n", "\n  ")}`);
   return [label, ...details, hintFor(thrown)].filter(Boolean).join("\n");
 }
+
+exports.failure = (code, message, Kind = Error) => Object.assign(new Kind(message), { code });
 
 // What to say about a value that was thrown and never caught.
 exports.report = (thrown) => {

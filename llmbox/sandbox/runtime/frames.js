@@ -3,6 +3,7 @@
 "use strict";
 
 const { transfer } = require("host");
+const { failure } = require("runtime/errors");
 const { order, window, prefix, copyInto, part, sizeOf } = require("runtime/memory");
 const { encode, decode, partsOf, slots } = require("runtime/memory");
 
@@ -44,8 +45,7 @@ function append(bytes, staged) {
 function atMost(megabytes, what, content) {
   const bytes = typeof content === "string" ? encode(content) : content;
   if (sizeOf(bytes) <= megabytes * 2 ** 20) return bytes;
-  const error = new RangeError(`One call can carry at most ${megabytes} MB of ${what}`);
-  throw Object.assign(error, { code: "E2BIG" });
+  throw failure("E2BIG", `One call can carry at most ${megabytes} MB of ${what}`, RangeError);
 }
 
 // Puts a frame in the window, and returns how many of its bytes are still there, unsent.

@@ -1,6 +1,7 @@
 // URL and URLSearchParams. worker/urls.py does the parsing.
 "use strict";
 
+const { failure } = require("runtime/errors");
 const { parseUrl } = require("runtime/frames");
 const { encode, decode, concatenate } = require("runtime/memory");
 
@@ -108,8 +109,7 @@ const parse = (url, base) => parseUrl(usv(url), base === undefined ? null : usv(
 function parseOrThrow(url, base) {
   const parts = parse(url, base);
   if (parts) return parts;
-  const error = new TypeError(`Invalid URL: ${usv(url).slice(0, 200)}`);
-  throw Object.assign(error, { code: "ERR_INVALID_URL" });
+  throw failure("ERR_INVALID_URL", `Invalid URL: ${usv(url).slice(0, 200)}`, TypeError);
 }
 
 class URL {

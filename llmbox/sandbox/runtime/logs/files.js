@@ -6,10 +6,11 @@ const { ofJson, ofPairs } = require("logs/fields");
 const { formatFor } = require("logs/formats");
 const { WINDOW } = require("logs/order");
 const { learn } = require("times/learn");
+const { COLOUR } = require("times/places");
 
 const SAMPLE_LINES = 300;
 const ESCAPE = 27;
-const COLOURS = new RegExp(String.raw`\x1b\[[\d;]*m`, "g"); // which some loggers give to errors alone
+const COLOURS = new RegExp(COLOUR, "g"); // which some loggers give to errors alone
 const MOST_FORMATS = 4;
 const MOST_ATTEMPTS = 50;
 const STARTS_WITH_TIME = /^\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} +\d\d? |[IWEF]\d{4} )\d\d:\d\d:\d\d/;

@@ -2,10 +2,10 @@
 "use strict";
 
 const { LETTER, WORD } = require("logs/levels");
+const { COLOUR } = require("times/places");
 const { PARTS } = require("times/spellings");
 
 const { raw } = String;
-const COLOUR = raw`\x1b\[[\d;]*m`;
 const GAP = raw`(?:[ \t|]|${COLOUR}|[-:,;]+(?=[\s|]))*`;
 const BRACKETS = raw`(?:\[[^[\]]*(?:\[[^[\]]*\][^[\]]*){0,9}\]|\([^()]{0,80}\)|<[^<>\s]{1,40}>)`;
 const FIELD = raw`(?:${BRACKETS}|[^\s|\x1b]{1,120}(?![^\s|\x1b]))`;

@@ -1,12 +1,13 @@
 // The options of fs.logs and fs.patterns, as a test of each record.
 "use strict";
 
+const { failure } = require("runtime/errors");
 const { LEVELS, named } = require("logs/levels");
 const { hasTrace } = require("logs/traces");
 const { tester } = require("reading/lines");
 const { timeOfValue } = require("times/values");
 
-const invalid = (message) => Object.assign(new RangeError(message), { code: "ERR_INVALID_ARG_VALUE" });
+const invalid = (message) => failure("ERR_INVALID_ARG_VALUE", message, RangeError);
 
 function moment(name, value, assume, otherwise) {
   if (value === undefined || value === null) return otherwise;

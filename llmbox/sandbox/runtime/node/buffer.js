@@ -1,7 +1,8 @@
 "use strict";
 
+const { failure } = require("runtime/errors");
 const { encode, decode, concatenate } = require("runtime/memory");
-const { failure, lacking } = require("node/support");
+const { lacking } = require("node/support");
 
 function fromCodes(codes) {
   let text = "";

@@ -2,9 +2,10 @@
 "use strict";
 
 const { warn } = require("runtime/bridge");
+const { failure } = require("runtime/errors");
 const { toBuffer } = require("node/buffer");
 const { join } = require("node/path");
-const { failure, granted, isGranted, lacking, partial, promised, withCallback } = require("node/support");
+const { granted, isGranted, lacking, partial, promised, withCallback } = require("node/support");
 
 // Without a mount the module still loads, for readFileSync(0), and every other use is refused.
 const refusing = new Proxy({}, { get: () => () => granted("fs") });

@@ -1,7 +1,8 @@
 // `require`, and through it `import`.
 "use strict";
 
-const { failure, partial } = require("node/support");
+const { failure } = require("runtime/errors");
+const { partial } = require("node/support");
 
 const MODULES = {
   fs: () => require("node/fs").fs,

@@ -1,7 +1,8 @@
 "use strict";
 
+const { failure } = require("runtime/errors");
 const { Flow, Readable } = require("node/streams");
-const { failure, lacking, partial } = require("node/support");
+const { lacking, partial } = require("node/support");
 
 class Interface extends Flow {
   #input;

@@ -1,10 +1,11 @@
 // Just enough of a readable stream for `data` events, `for await`, readline and gunzip.
 "use strict";
 
+const { failure } = require("runtime/errors");
 const { EventEmitter } = require("node/events");
 const { toBuffer } = require("node/buffer");
 const { TextDecoder } = require("node/web");
-const { failure, lacking } = require("node/support");
+const { lacking } = require("node/support");
 
 // Emits each item of an iterable as an event, once the script has had time to add its listeners.
 class Flow extends EventEmitter {

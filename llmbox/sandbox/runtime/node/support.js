@@ -1,18 +1,17 @@
 // What the look-alikes share.
 "use strict";
 
+const { failure } = require("runtime/errors");
 const { guests, hints } = require("host").setup;
 
 // Names that JavaScript itself asks any object for.
 const PROBED = new Set(["then", "toJSON", "__esModule", "length", "constructor"]);
 
-exports.failure = (code, message, Kind = Error) => Object.assign(new Kind(message), { code });
-
 exports.isGranted = (name) => guests.includes(`${name}/guest`);
 
 // A capability's global, whatever the script has since done with that name.
 exports.granted = (name) => {
-  if (!exports.isGranted(name)) throw exports.failure("EACCES", hints[name]);
+  if (!exports.isGranted(name)) throw failure("EACCES", hints[name]);
   return require(`${name}/guest`).globals[name];
 };
 
@@ -22,7 +21,7 @@ exports.partial = (title, members, advice) => {
   const missing = (name) =>
     function unsupported() {
       const message = `${title}.${name} is not available here. ${advice ?? `Use: ${offered}.`}`;
-      throw exports.failure("ERR_UNSUPPORTED", message);
+      throw failure("ERR_UNSUPPORTED", message);
     };
   const module = new Proxy(members, {
     get(target, name) {
@@ -37,7 +36,7 @@ exports.partial = (title, members, advice) => {
 exports.lacking = (object, title, names, advice) => {
   for (const name of names.split(" ").filter((each) => !(each in object))) {
     const value = () => {
-      throw exports.failure("ERR_UNSUPPORTED", `${title}.${name} is not available here. ${advice}`);
+      throw failure("ERR_UNSUPPORTED", `${title}.${name} is not available here. ${advice}`);
     };
     Object.defineProperty(object, name, { value, writable: true, configurable: true });
   }
@@ -53,7 +52,7 @@ exports.promised = (work) => (...args) => Promise.try(work, ...args);
 exports.withCallback = (work) => (...args) => {
   const callback = args.pop();
   if (typeof callback !== "function") {
-    throw exports.failure("ERR_INVALID_ARG_TYPE", "The last argument must be a callback", TypeError);
+    throw failure("ERR_INVALID_ARG_TYPE", "The last argument must be a callback", TypeError);
   }
   void Promise.try(work, ...args).then((result) => callback(null, result), callback);
 };

@@ -20,4 +20,5 @@ exports.exactly = (text) => {
   return parse(valid, exact);
 };
 
+exports.exact = exact;
 exports.records = (text, kind) => (kind === "bigints" ? parse(text, exact) : parse(text));

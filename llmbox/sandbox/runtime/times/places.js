@@ -3,7 +3,8 @@
 
 const { raw } = String;
 
-const COLOURS = raw`(?:\x1b\[[\d;]*m)+`;
+const COLOUR = raw`\x1b\[[\d;]*m`;
+const COLOURS = `(?:${COLOUR})+`;
 const WEEKDAY = raw`(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}\b`;
 const BRACKETED = raw`\[[^\]]*\]`;
 const WORD = raw`[^\s|,;[\x1b]`;
@@ -48,4 +49,4 @@ function looseOutline(befores) {
 }
 
 exports.isFirst = (before) => NO_FIELDS.test(before);
-Object.assign(exports, { LONGEST, outline, looseOutline });
+Object.assign(exports, { COLOUR, LONGEST, outline, looseOutline });
