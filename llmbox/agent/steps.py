@@ -1,11 +1,11 @@
 """What a reply asks for, whether by calls of the tool or in its text."""
 
-import re
 from dataclasses import dataclass
 
 from llmbox.agent.replies import find_script
 from llmbox.providers import tool
 from llmbox.providers.protocol import Message, ToolCall
+from llmbox.system.wording import fenced
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,5 @@ def as_text(message: Message) -> Message:
     parts = [*(each.text for each in message.results), message.text]
     for call in message.calls:
         code = _called(call, "").code
-        fence = "`" * max(3, *(len(each) + 1 for each in re.findall("`+", f"`{code}")))
-        parts.append(
-            "(A call that was not valid.)" if code is None else f"{fence}js\n{code}\n{fence}"
-        )
+        parts.append("(A call that was not valid.)" if code is None else fenced(code, "js"))
     return Message(message.role, "\n\n".join(filter(None, parts)), images=message.images)

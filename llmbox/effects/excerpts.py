@@ -8,6 +8,7 @@ from llmbox.effects.evidence import Citation
 from llmbox.errors import CallError
 from llmbox.reader.client import Origin, Reader
 from llmbox.sandbox.masking import Mask
+from llmbox.system.wording import cut
 
 AROUND, WIDTH = 2, 500
 _READ_WIDTH = 8 * WIDTH  # so that a secret across the cut is still known
@@ -29,7 +30,7 @@ async def cite(
 
     def shown(numbers: Iterable[int]) -> tuple[str, ...]:
         texts = (mask(found[str(each)]) for each in numbers if str(each) in found)
-        return tuple(text[:WIDTH] + "…" * (len(text) > WIDTH) for text in texts)
+        return tuple(cut(text, WIDTH) for text in texts)
 
     def citation(line: int) -> Citation:
         if not (text := shown([line])):

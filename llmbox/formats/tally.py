@@ -1,7 +1,7 @@
 """Something that can happen on many lines, to be said once, with a count and an example."""
 
 from llmbox.formats.content import Content
-from llmbox.system.wording import count
+from llmbox.system.wording import count, cut
 
 _EXAMPLE_SIZE = 60
 
@@ -26,4 +26,4 @@ class Tally:
 
 
 def quoted(text: str) -> str:
-    return repr(text if len(text) <= _EXAMPLE_SIZE else f"{text[:_EXAMPLE_SIZE]}…")
+    return repr(cut(text, _EXAMPLE_SIZE))

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from llmbox.system.wording import cut
+
 _MAX_DEPTH = 6
 _MAX_PARTS = 400  # in one schema, however often its references fan out
 _PLAIN = {"string": "string", "integer": "number", "number": "number", "boolean": "boolean"}
@@ -28,7 +30,7 @@ def key(name: str) -> str:
 def one_line(text: object, limit: int) -> str:
     """Fit for a comment of either kind, inside a Markdown fence."""
     line = " ".join(str(text).split()).replace("*/", "* /").replace("```", "`")
-    return line if len(line) <= limit else f"{line[:limit]}…"
+    return cut(line, limit)
 
 
 def declaration(name: str, description: str | None, takes: Any, gives: Any) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from llmbox.mounts.samples import Sample, Table
 from llmbox.sandbox.masking import Mask
+from llmbox.system.wording import cut, some
 
 _LINE_WIDTH, _SHORT_LINE_WIDTH, _NOTE_WIDTH = 300, 160, 350
 _MAX_NOTES, _MAX_PATHS, _MAX_SHEETS = 4, 4, 30
@@ -16,7 +17,7 @@ _COLUMNS_ROOM, _NAMED_COLUMNS_ROOM, _BRIEF_COLUMNS_ROOM = 1200, 3000, 350
 def first_lines(path: str, lines: Sequence[str], width: int = _LINE_WIDTH) -> str:
     """They have been masked."""
     title = f"First lines of {os.path.normpath(path)}:"
-    return "\n".join([title, *(_cut(line, width) for line in lines)])
+    return "\n".join([title, *(cut(line, width) for line in lines)])
 
 
 def describe(samples: Sequence[Sample], unsampled: list[str], mask: Mask, room: int) -> list[str]:
@@ -38,7 +39,7 @@ def describe(samples: Sequence[Sample], unsampled: list[str], mask: Mask, room: 
     late = [each.path for each in samples if not each.is_done]
     crowded = [each.path for key in groups if key not in texts for each in groups[key]]
     omissions = {"Not sampled in full, for lack of time": late, "Not shown": crowded + unsampled}
-    said = [f"{why}: {_some(paths)}" for why, paths in omissions.items() if paths]
+    said = [f"{why}: {some(paths, _MAX_PATHS)}" for why, paths in omissions.items() if paths]
     return [*(texts[key] for key in groups if key in texts), "\n".join(said)]
 
 
@@ -59,7 +60,7 @@ def _group(group: list[Sample], mask: Mask, is_full: bool) -> str:
         lines += [f"{table.title}:", *_columns(table, share)] if table.columns else []
         lines += _notes(table.notes, mask)
     if others:
-        lines.append(f"The same columns are in: {_some([each.path for each in others])}")
+        lines.append(f"The same columns are in: {some([x.path for x in others], _MAX_PATHS)}")
     seen = set(_oddities(first))
     differences = []
     for other in others:
@@ -72,7 +73,7 @@ def _group(group: list[Sample], mask: Mask, is_full: bool) -> str:
 def _opening(sample: Sample, is_full: bool) -> str:
     if sample.sheets:
         names = [_quoted(x) + " (hidden)" * (not shown) for x, shown in sample.sheets.items()]
-        return f"Sheets of {sample.path}: {_some(names, _MAX_SHEETS)}"
+        return f"Sheets of {sample.path}: {some(names, _MAX_SHEETS)}"
     if not sample.lines:
         return f"About {sample.path}:"
     if sample.is_named and is_full:
@@ -110,24 +111,15 @@ def _oddities(sample: Sample) -> dict[tuple[str, str], str]:
 
 
 def _notes(notes: list[str], mask: Mask) -> list[str]:
-    shown = [f"Note: {_cut(_masked(each, mask), _NOTE_WIDTH)}" for each in notes[:_MAX_NOTES]]
+    shown = [f"Note: {cut(_masked(each, mask), _NOTE_WIDTH)}" for each in notes[:_MAX_NOTES]]
     return shown + [f"and {len(notes) - _MAX_NOTES:,} more notes"] * (len(notes) > _MAX_NOTES)
 
 
 def _masked(warning: str, mask: Mask) -> str:
     """A warning may quote the start of a cell, which may be the start of a secret."""
-    *cut, last = mask(warning).split("…")
-    return "…".join([*(mask.split(each)[0] for each in cut), last])
-
-
-def _some(items: list[str], most: int = _MAX_PATHS) -> str:
-    more = f" and {len(items) - most:,} more" * (len(items) > most)
-    return ", ".join(items[:most]) + more
+    *starts, last = mask(warning).split("…")
+    return "…".join([*(mask.split(each)[0] for each in starts), last])
 
 
 def _quoted(name: str) -> str:
     return json.dumps(name, ensure_ascii=False)
-
-
-def _cut(line: str, width: int) -> str:
-    return line[:width] + "…" * (len(line) > width)

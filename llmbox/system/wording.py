@@ -1,6 +1,8 @@
-"""Amounts and times, for people to read."""
+"""Amounts, times and pieces of text, for people to read."""
 
+import re
 import time
+from collections.abc import Sequence
 
 
 def count(number: int, noun: str) -> str:
@@ -20,3 +22,18 @@ def dollars(amount: float) -> str:
 
 def when(moment: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
+
+
+def cut(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[:width]}…"
+
+
+def some(items: Sequence[str], most: int) -> str:
+    more = f" and {len(items) - most:,} more" * (len(items) > most)
+    return ", ".join(items[:most]) + more
+
+
+def fenced(text: str, language: str) -> str:
+    """As Markdown, in a fence that the text cannot close."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}{language}\n{text}\n{fence}"

@@ -2,7 +2,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from llmbox.effects.receipt import Section
-from llmbox.system.wording import count
+from llmbox.system.wording import count, some
 
 _MAX_HOSTS = 3
 
@@ -16,8 +16,7 @@ class Requested:
 
 def _summary(requests: Sequence[Requested], totals: Mapping[str, int]) -> str:
     hosts = list(dict.fromkeys(each.url.split("/")[2] for each in requests))
-    more = f" and {len(hosts) - _MAX_HOSTS} more" if len(hosts) > _MAX_HOSTS else ""
-    return f"{count(totals['requests'], 'request')} to {', '.join(hosts[:_MAX_HOSTS])}{more}"
+    return f"{count(totals['requests'], 'request')} to {some(hosts, _MAX_HOSTS)}"
 
 
 REQUESTS = Section(

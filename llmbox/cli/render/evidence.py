@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from llmbox.effects.evidence import Citation
+from llmbox.system.wording import cut
 
 _WIDTH = 200
 
@@ -14,4 +15,4 @@ def evidence_lines(citations: Iterable[Citation]) -> list[str]:
 def _shown(citation: Citation) -> str:
     if citation.text is None:
         return f"(not confirmed: {citation.problem})"
-    return citation.text[:_WIDTH] + "…" * (len(citation.text) > _WIDTH)
+    return cut(citation.text, _WIDTH)

@@ -4,13 +4,13 @@ All that came from logs or the model is in fences, the answer too. Escaping woul
 site has its own ways to make a link of plain text.
 """
 
-import re
 from collections.abc import Iterable
 
 from llmbox.charts.chart import Chart
 from llmbox.effects.evidence import Citation
 from llmbox.runs.reports.contents import Block, Heading, Prose, Remark, Verbatim, excerpt
 from llmbox.system.inert import inert
+from llmbox.system.wording import fenced
 
 
 def render(blocks: Iterable[Block]) -> str:
@@ -45,6 +45,4 @@ def _citation(cited: Citation) -> str:
 
 
 def _fenced(text: str, language: str = "text") -> str:
-    text = inert(text).removesuffix("\n")
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}{language}\n{text}\n{fence}"
+    return fenced(inert(text).removesuffix("\n"), language)
