@@ -26,6 +26,11 @@ class Skipped:
         ]
 
 
+def unsearched(error: CallError) -> tuple[str, str]:
+    """The kind and the text of the warning for a file that a search goes on past."""
+    return "files not searched in full", f"not searched in full: {error}"
+
+
 class Account:
     def __init__(self) -> None:
         self._name: str | None = None  # of what is being read

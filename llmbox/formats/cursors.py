@@ -13,11 +13,12 @@ from llmbox.formats.content import MAX_WHOLE_MB, Content, Part
 from llmbox.formats.marks import Mark
 from llmbox.formats.seekable import Forward
 from llmbox.formats.stored import stored
+from llmbox.formats.text import WIDE_MARKS
 
 _HEAD_SIZE, _TAIL_SIZE = 4096, 1024
 _MISSES = 3  # a file can be out of sight for a moment, in mid-rotation
 _IDLE_SECONDS = 86_400
-_NUMBERED = re.compile(r"\.(\d{1,4})(?:\.(?:gz|bz2|xz|zst))?$")
+_NUMBERED = re.compile(rf"\.(\d{{1,4}})(?:{file_kinds.PACKED})?$")
 
 
 def _digest(data: bytes) -> str:
@@ -130,7 +131,7 @@ def new_lines(log: Log, mark: Mark, encoding: str | None) -> Iterator[Part]:
     if not log.starts_as(mark) or (log.inode != mark.inode and not log.goes_on_from(mark)):
         raise content.error("EAGAIN", "it was rotated while it was being read. Run again")
     decoder, offset = content.decoder(encoding), mark.offset
-    if log.head.startswith((b"\xff\xfe", b"\xfe\xff")) or "16" in (encoding or ""):
+    if log.head.startswith(WIDE_MARKS) or "16" in (encoding or ""):
         raise content.error("EINVAL", "a cursor cannot follow UTF-16. Read it without one")
     start = max(0, offset - _TAIL_SIZE)
     pieces = Forward(rest_of := log.bytes_from(start, content.account))

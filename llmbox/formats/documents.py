@@ -9,9 +9,10 @@ from typing import Any
 
 from llmbox.errors import CallError
 from llmbox.formats.content import Content
+from llmbox.formats.file_kinds import PACKED
 
 MAX_DOCUMENT_MB = 100
-_ENDING = re.compile(r"\.(\w+?)(?:\.(?:gz|zst|bz2|xz))?$")
+_ENDING = re.compile(rf"\.(\w+?)(?:{PACKED})?$")
 _BY_ENDING = {"json": "json", "yaml": "yaml", "yml": "yaml", "toml": "toml", "xml": "xml"}
 _BY_START = {b"{": "json", b"[{": "json", b"<": "xml", b"---": "yaml", b"%YAML": "yaml"}
 

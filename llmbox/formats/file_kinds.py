@@ -5,8 +5,9 @@ from typing import Literal
 
 Kind = Literal["table", "workbook", "json", "log", "text", "archive", "other"]
 
-_ARCHIVE = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tzst|tar\.(gz|bz2|xz|zst))$", re.IGNORECASE)
-_ROTATION = re.compile(r"([._-]\d[\d._-]{0,20})?(\.(gz|bz2|xz|zst))?$")
+PACKED = r"\.(?:gz|bz2|xz|zst)"  # the ending of a compressed file
+_ARCHIVE = re.compile(rf"\.(zip|tar|tgz|tbz2?|txz|tzst|tar{PACKED})$", re.IGNORECASE)
+_ROTATION = re.compile(rf"([._-]\d[\d._-]{{0,20}})?({PACKED})?$")
 _LOG = re.compile(r"(^|[._-])(log|out|err)$|^(syslog|messages|dmesg|secure|maillog)$")
 _EXTENSIONS: dict[Kind, tuple[str, ...]] = {
     "table": (".csv", ".tsv", ".tab", ".psv"),

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from llmbox.errors import CallError
+from llmbox.formats.account import unsearched
 from llmbox.formats.content import MAX_WHOLE_MB, Content, is_binary
 from llmbox.formats.text import Decoder
 
@@ -56,7 +57,7 @@ class Reading:
         except CallError as error:
             if not is_optional or error.code == "ERR_ENCODING_NOT_SUPPORTED":
                 raise
-            content.account.warn("files not searched in full", f"not searched in full: {error}")
+            content.account.warn(*unsearched(error))
         if unended:
             yield b"\n"
 

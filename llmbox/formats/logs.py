@@ -6,6 +6,7 @@ from typing import Any
 
 from llmbox.formats.content import PIECE_SIZE, Content, is_binary, peek
 from llmbox.formats.lines import Reading
+from llmbox.formats.text import WIDE_MARKS
 
 _HEAD_SIZE = 1 << 16
 _WORTH_PROBING = 4 << 20
@@ -15,7 +16,7 @@ _PROBES, _PROBE_SIZE, _PROBE_LINES = 256, 1 << 14, 20
 def head(content: Content, reading: Reading, probe: bool) -> dict[str, Any] | None:
     """None for a binary file that was not named, such as wtmp."""
     start = content.head(_HEAD_SIZE)
-    is_wide = start.startswith((b"\xff\xfe", b"\xfe\xff")) or reading.encoding
+    is_wide = start.startswith(WIDE_MARKS) or reading.encoding
     if content.found != "named" and not is_wide and is_binary(start):
         content.account.skipped.add("binary files", content.name)
         return None

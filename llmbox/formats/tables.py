@@ -20,6 +20,7 @@ from llmbox.formats.dialect import sniff
 from llmbox.formats.grid import Grid, Names, Rows
 from llmbox.formats.options import TableOptions
 from llmbox.formats.signatures import PARQUET, SQLITE, WORKBOOKS
+from llmbox.formats.text import WIDE_MARKS
 
 SAMPLE_SIZE = 1 << 16
 _DOCUMENTS = (".yaml", ".yml", ".toml", ".xml", ".ini", ".conf", ".html", ".md")
@@ -58,7 +59,7 @@ def rows(content: Content, options: TableOptions) -> Iterator[Part]:
 
 def may_be_table(content: Content) -> bool:
     head = content.head(SAMPLE_SIZE)
-    starts = (b"PK", b"\xff\xfe", b"\xfe\xff", PARQUET, SQLITE)
+    starts = (b"PK", *WIDE_MARKS, PARQUET, SQLITE)
     return head.startswith(starts) or not is_binary(head)
 
 

@@ -8,7 +8,8 @@ import webencodings
 
 from llmbox.errors import CallError
 
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_MARKS = (codecs.BOM_UTF8, *WIDE_MARKS)
 _COUNTED = 4 << 20
 
 

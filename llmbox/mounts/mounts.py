@@ -84,6 +84,10 @@ class Mounts:
         self.footprint = Footprint()
         self.changed: dict[str, None] = {}
 
+    def unnoted(self) -> "Mounts":
+        """The same view, for uses that are no part of a saved job."""
+        return Mounts(self.all, self.rules, self.folder)
+
     def take_changed(self) -> list[str]:
         """The real paths that scripts have changed since this was last called, in order."""
         changed, self.changed = self.changed, {}

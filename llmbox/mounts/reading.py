@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from llmbox.errors import CallError
-from llmbox.formats.account import Skipped
+from llmbox.formats.account import Skipped, unsearched
 from llmbox.formats.signatures import COMPANIONS, SQLITE
 from llmbox.mounts import disk, sources
 from llmbox.mounts.cursor import Cursor
@@ -88,7 +88,8 @@ def _open(
     except CallError as error:
         if source.found == "named" or not may_skip:
             raise
-        return {"warning": f"not searched in full: {error}", "kind": "files not searched in full"}
+        kind, warning = unsearched(error)
+        return {"warning": warning, "kind": kind}
     entry = {"name": place.path, "found": source.found, "inner": source.inner}
     companions = _open_companions(cursor, place, opened) if for_tables else []
     return entry | {"group": source.group, "companions": companions}
@@ -118,7 +119,7 @@ async def _each(found: Iterable[Source]) -> AsyncGenerator[Source, None]:
 
 def _visibility(mounts: Mounts) -> Callable[[str], bool]:
     """The rules hold for the members of an archive as they would if it were unpacked."""
-    unnoted = Mounts(mounts.all, mounts.rules, mounts.folder)
+    unnoted = mounts.unnoted()
 
     @functools.lru_cache(64)
     def inside(folder: str) -> Callable[[str], Place]:

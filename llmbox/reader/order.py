@@ -9,7 +9,7 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from llmbox.errors import CallError
-from llmbox.formats.account import Account
+from llmbox.formats.account import Account, unsearched
 from llmbox.formats.content import Content
 from llmbox.formats.folders import Archive, may_be_archive
 from llmbox.formats.stored import stored
@@ -103,7 +103,7 @@ class Order:
             except CallError as error:
                 if content.found == "named" or not is_search:
                     raise
-                self.account.warn("files not searched in full", f"not searched in full: {error}")
+                self.account.warn(*unsearched(error))
 
     def tables(self, content: Content) -> Iterator[Content]:
         """A path may go on into a database or a workbook, which leaves that part in `inner`."""

@@ -18,7 +18,7 @@ from llmbox.reader.client import Reader
 
 class Citing:
     def __init__(self, mounts: Mounts, reader: Reader, ledger: Ledger) -> None:
-        self._mounts = Mounts(mounts.all, mounts.rules, mounts.folder)  # no part of a saved job
+        self._mounts = mounts.unnoted()
         self._reader, self._ledger = reader, ledger
 
     async def check(self, mentions: Sequence[Mention]) -> dict[Mention, Citation]:
