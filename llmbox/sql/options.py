@@ -8,7 +8,7 @@ from llmbox.formats.options import TableOptions
 from llmbox.sql.queries import Table
 
 _SYNONYMS = {"delim": "delimiter", "sep": "delimiter", "table": "sheet"}
-_KINDS = {"encoding": str, "delimiter": str, "quote": str, "sheet": str, "path": str}
+_KINDS: dict[str, type] = dict.fromkeys(("encoding", "delimiter", "quote", "sheet", "path"), str)
 _KINDS |= {"comments": bool, "all_varchar": bool, "filename": bool, "skip": int, "header": int}
 # What these ask for is done anyway.
 _IMPLIED = {"auto_detect", "sample_size", "union_by_name", "compression", "format", "null_padding"}
