@@ -8,7 +8,8 @@ import webencodings
 
 from llmbox.errors import CallError
 
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_MARKS = (codecs.BOM_UTF8, *WIDE_MARKS)
 _COUNTED = 4 << 20
 
 
@@ -73,9 +74,8 @@ class Decoder:
         line, words = self.line + before.count("\n"), before.rpartition("\n")[2][-40:]
         return f", first {f'on line {line:,}, ' * bool(self.line)}after {words!r}"
 
-    def warning(self, name: str) -> str | None:
-        if not self.lossy:
-            return None
+    def warning(self, name: str) -> str:
+        """Once it is `lossy`."""
         return (
             f"{name} has bytes that are not valid {self.encoding.name},"
             f" shown as U+FFFD{self._where}."

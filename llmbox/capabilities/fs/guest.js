@@ -1,20 +1,22 @@
 "use strict";
 
 const { call } = require("runtime/bridge");
+const { failure } = require("runtime/errors");
 const streams = require("reading/streams");
 
 function contents(data) {
   if (typeof data === "string" || data instanceof Uint8Array) return data;
   const message = "The data must be a string or a Uint8Array; for an object, use JSON.stringify";
-  throw Object.assign(new TypeError(message), { code: "ERR_INVALID_ARG_TYPE" });
+  throw failure("ERR_INVALID_ARG_TYPE", message, TypeError);
 }
 
 const from = (source) => ({ source: Array.isArray(source) ? source : [source] });
 
 function tail(source, count = 10, options = undefined) {
   if (!Number.isInteger(count) || count < 0) throw new RangeError("tail needs a count of lines");
+  const isFiltered = typeof options === "object" && options?.match; // then the lines may be anywhere
   let last = [];
-  for (const line of streams.lines("fs.lines", { ...from(source), last: count }, options)) {
+  for (const line of streams.lines("fs.lines", { ...from(source), last: isFiltered ? null : count }, options)) {
     if (last.push(line) > 2 * count + 1000) last = last.slice(last.length - count);
   }
   return last.slice(Math.max(0, last.length - count));
@@ -26,7 +28,7 @@ function write(path, data, options) {
   if (/^(a|as|sa)\+?$/.test(flag)) return append(path, data, options);
   if (!/^(w|wx|xw|ax|xa)\+?$/.test(flag)) {
     const message = `The flag ${flag} is not available here. Use "w", "wx", "a" or "ax", or fs.edit`;
-    throw Object.assign(new TypeError(message), { code: "ERR_INVALID_ARG_VALUE" });
+    throw failure("ERR_INVALID_ARG_VALUE", message, TypeError);
   }
   return void call("fs.write", { path, exclusive: flag.includes("x") }, contents(data));
 }
