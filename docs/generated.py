@@ -1,9 +1,11 @@
 """The parts of the docs that come from the program. `make docs` runs these through cog."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
 
 import cog
@@ -11,10 +13,33 @@ import cog
 PACKAGE = Path(__file__).parents[1] / "llmbox"
 
 
-def help_of(*command: str) -> None:
-    arguments = [sys.executable, "-m", "llmbox", *command, "--help"]
+def _help(command: str) -> tuple[str, dict[str, str]]:
+    """What stands above its options; and the text of each, by its long name."""
+    arguments = [sys.executable, "-m", "llmbox", command, "--help"]
     text = subprocess.check_output(arguments, env=os.environ | {"COLUMNS": "100"}, text=True)
-    cog.out(f"```text\n{text}```\n")
+    head, _, rest = text.partition("\nOptions:\n")
+    options, gap, below = rest.partition("\nCommands:\n")
+    entries = re.findall(r"^  (?:-\w, )?--.*\n(?:   .*\n)*", options, re.MULTILINE)
+    named = {re.findall(r"--[\w-]+", each)[0]: each for each in entries}
+    del named["--help"]
+    return head + gap + below, named
+
+
+def commands(first: str, *others: str) -> None:
+    """Each one's help. A command that has most of the first's flags shows only how it differs."""
+    shared: dict[str, str] = {}
+    for command in (first, *others):
+        head, options = _help(command)
+        note = ""
+        if len(shared.keys() & options) > len(shared) / 3:
+            lacking = ", ".join(f"`{name}`" for name in shared if name not in options)
+            note = f"It takes the flags of `llmbox {first}`, except {lacking}."
+            options = {name: text for name, text in options.items() if name not in shared}
+        shared = shared or options
+        listed = "\nOptions:\n" + "".join(options.values()) if options else ""
+        cog.out(f"\n### llmbox {command}\n\n```text\n{head}{listed}```\n")
+        if note:
+            cog.outl("\n" + textwrap.fill(note, 110, break_on_hyphens=False))
 
 
 def declarations(*names: str) -> None:
