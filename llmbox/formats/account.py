@@ -8,6 +8,8 @@ from llmbox.errors import CallError
 _SHOWN_OF_A_KIND = 3
 _MAX_WARNING = 1500
 
+Mark = tuple[int, Counter[str]]
+
 
 class Skipped:
     """Files that were left out, counted by the reason."""
@@ -67,6 +69,14 @@ class Account:
         if self._kinds[kind] <= _SHOWN_OF_A_KIND:
             cut = len(message) > _MAX_WARNING
             self._warnings.append(f"{message[:_MAX_WARNING]}…" if cut else message)
+
+    def mark(self) -> Mark:
+        return len(self._warnings), self._kinds.copy()
+
+    def take_back(self, mark: Mark) -> None:
+        """The warnings since then, which `news` must not have given out."""
+        del self._warnings[mark[0] :]
+        self._kinds = mark[1]
 
     def sum_up(self) -> None:
         self._warnings += self.skipped.warnings()

@@ -41,10 +41,12 @@ class Reading:
 
     def text(self, content: Content) -> Iterator[bytes]:
         is_optional, is_first, unended = self.is_grep and content.found != "named", True, 0
+        unopened = content.account.mark()
         try:
             for text in _with_newlines(self._utf8(content)):
                 if is_first and is_binary(text):
                     if is_optional or content.found == "member":
+                        content.account.take_back(unopened)
                         return content.account.skipped.add("binary files", content.name, _IF_TEXT)
                     content.warn("binary files", f"it looks binary. {_IF_TEXT}")
                 if is_first and self.is_grep:

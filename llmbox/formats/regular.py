@@ -37,7 +37,7 @@ class Regular:
         cells = outside.translate(self._separating, b"\r")
         if len(parts) == 1:
             return Run(cells, rows)
-        inside = b"".join(parts[1::2])
+        inside = _QUOTED.join(parts[1::2])
         breaks = inside.count(b"\n") + inside.count(b"\r") - inside.count(b"\r\n")
         if (breaks and any(map(self._may_be_rows, parts[1::2]))) or not _unquote(parts, cells):
             return None

@@ -184,6 +184,21 @@ def test_tail_gives_the_last_lines_of_a_large_file():
     assert found == [[], LOG.splitlines()[-10:], LOG.splitlines()[-30000:]]
 
 
+def test_tail_goes_back_as_far_as_its_matches():
+    errors = [f"ERROR {n}" for n in range(20)]
+    tree({"a.log": "\n".join([*errors, *["INFO fine"] * 100_000, "ERROR last\n"])})
+    assert value("fs.tail('a.log', 3, {match: 'ERROR'})", **HERE) == [*errors[-2:], "ERROR last"]
+
+
+def test_a_file_that_grep_skips_as_binary_gets_no_other_warning():
+    tree({"logs/a.bin": bytes(range(256)) * 4, "logs/b.log": b"caf\xe9 needle\n"})
+    said = llmbox.run("fs.grep('needle', 'logs').toArray()", **HERE).stderr.splitlines()
+    assert [("b.log" in each, "skipped binary" in each) for each in said] == [
+        (True, False),
+        (False, True),
+    ]
+
+
 def test_grep_over_a_folder_skips_binary_hidden_and_ignored_files(tmp_path):
     searched = ["a.txt", ".github/b.yml", "src/keep.tmp", "src/deep/c.txt"]
     skipped = [".env", ".git/config", "build/d.txt", "e.tmp", "src/f.tmp", "src/deep/local.txt"]

@@ -186,6 +186,10 @@ def is_quick_and_right(text, width):
     return bool(run)
 
 
+def test_a_return_and_a_newline_in_neighbouring_cells_are_two_lines():
+    assert is_quick_and_right('"a\r","\nb"\n', 2)
+
+
 @settings(max_examples=400)
 @given(
     st.lists(
