@@ -41,8 +41,9 @@ def test_long_output_on_both_streams_is_whole_and_in_order():
     assert (found["rounds"][0]["output"], found["answer"]) == (both, stdout)
 
 
-def test_a_huge_error_is_cut_and_keeps_its_start():
-    message = failure("throw new Error('head' + 'x'.repeat(2e6))")
+def test_a_huge_error_is_cut_and_keeps_its_start_and_its_line():
+    message = failure("throw new Error('head' + 'x'.repeat(2e6) + 'tail')")
+    assert "xtail\n    at script.js:1" in message[-200:]
     assert (message[:12], "characters left out" in message) == ("Error: headx", True)
     assert len(message) < 1_000_100
 

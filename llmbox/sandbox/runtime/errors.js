@@ -4,7 +4,7 @@
 const { hints, max_memory: maxMemory } = require("host").setup;
 
 const MAX_FRAMES = 5;
-const MAX_REPORT = 1 << 20;
+const HALF_REPORT = 400_000; // so that the whole is within what sandbox.py keeps
 const ARRAY_METHOD = /\.(sort|toSorted|slice|join|reverse|includes|at|pop|shift) is not a function$/;
 const FOREIGN = /^(Deno|Bun|window|document|XMLHttpRequest|FileReader)$/;
 const NO_MATCH = /^Cannot read properties of null \(reading '(\d+|groups)'\)|^object null is not iterable/;
@@ -56,7 +56,10 @@ exports.failure = (code, message, Kind = Error) => Object.assign(new Kind(messag
 // What to say about a value that was thrown and never caught.
 exports.report = (thrown) => {
   try {
-    return describe(thrown).slice(0, MAX_REPORT);
+    const whole = describe(thrown);
+    const gap = whole.length - 2 * HALF_REPORT;
+    if (gap <= 0) return whole;
+    return `${whole.slice(0, HALF_REPORT)}\n[${gap} characters left out]\n${whole.slice(-HALF_REPORT)}`;
   } catch {
     return "The script threw a value that cannot be shown.";
   }
