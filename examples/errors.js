@@ -9,5 +9,5 @@ if (count > threshold) {
   const text = `${count} new errors, from ${first.path}:${first.line}: ${first.message}`;
   http.post(args.hook, { text }, { authorization: `Bearer ${env.get("HOOK_TOKEN")}` });
   console.log(text);
-  process.exit(2);
+  process.exit(10);
 }

@@ -113,3 +113,8 @@ def test_show_prompt_prints_exactly_what_is_sent_and_needs_no_key(llm):
     assert as_json["system"] == sent.system
     assert sent.system.endswith("Answer in French, for $5.\n\nBe brief.")
     assert len(report("history")) == 1
+
+
+def test_a_budget_of_nothing_is_refused_and_not_taken_as_no_budget():
+    with pytest.raises(llmbox.UsageError, match="must be above 0"):
+        llmbox.ask("go", max_cost=0)

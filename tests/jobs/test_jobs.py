@@ -74,6 +74,7 @@ def test_a_scripts_status_counts_only_under_the_flag():
     shown = report("run", "-e", scripts[0], "--exit-status")
     assert (shown["exit_status"], "error" in shown) == (7, False)
     assert llmbox.run("process.exit(+args.n)", args={"n": 3}, exit_status=True).exit_status == 3
+    assert llmbox.run("process.exit(args.n)", args={"n": 0}, exit_status=True).exit_status == 0
 
 
 def test_state_is_written_only_by_a_real_run_that_succeeds():
@@ -226,7 +227,7 @@ def test_the_documented_check_alerts_once(serve, monkeypatch):
         ours | {"https://": "http://", "hooks.example.com": host, "=20": "=2"}
     ).items():
         line = line.replace(theirs, instead)
-    assert [cli(*shlex.split(line)).returncode for _ in range(2)] == [2, 0]
+    assert [cli(*shlex.split(line)).returncode for _ in range(2)] == [10, 0]
     [request] = hook.requests
     assert (request.headers["authorization"], b"3 new errors" in request.body) == (
         "Bearer hunter2hunter2",
