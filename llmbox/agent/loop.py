@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 
 from llmbox.agent.conversation import Conversation
 from llmbox.agent.events import Answer, Event, Notice, Script
+from llmbox.agent.figures import doubt
 from llmbox.agent.steps import Step
 from llmbox.config.options import LoopOptions
 from llmbox.errors import NoAnswerError
 from llmbox.sandbox.rounds import Round, play
 from llmbox.sandbox.sandbox import Sandbox
+from llmbox.system.wording import count
 
 
 @dataclass
@@ -33,15 +35,18 @@ class Agent:
             if not steps:
                 answer, misfit = conversation.wording.fit(conversation.messages[-1].text)
                 if not misfit:
+                    if conversation.wording.small and (
+                        said := doubt(answer, conversation.question, self._played)
+                    ):
+                        yield Notice(said)
                     yield Answer(answer)
                     return
                 fault = f"The answer does not fit the schema: {misfit}"
                 steps = [Step(None, notes=("misfit",), fault=fault)]
                 lack = f"answer that fits the schema ({misfit})"
             if self._rounds == self.options.max_rounds:
-                raise NoAnswerError(
-                    f"No {lack} after {self._rounds} rounds; --max-rounds allows more."
-                )
+                spent = count(self._rounds, "round")
+                raise NoAnswerError(f"No {lack} after {spent}; --max-rounds allows more.")
             for step in steps:
                 async with aclosing(self._take(step)) as events:
                     async for event in events:

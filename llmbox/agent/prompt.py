@@ -24,12 +24,24 @@ _PROMPTS = Path(__file__).with_name("prompts")
 _DECLARED = re.compile(
     r"^declare (?:async )?(?:const|let|var|function|class|namespace) (\w+)", re.M
 )
-_NO_VALUE = re.compile(r"(\A|\AWarning: .*\n)(undefined|NaN|-?Infinity|\[object Object\])\Z")
+_WARNING = re.compile(r"^Warning: .*", re.M)
+_MISTAKES = {  # all that was printed, by the title of what is then said
+    "no value": re.compile(r"undefined|NaN|-?Infinity|\[object Object\]"),
+    "iterator": re.compile(r"\w+ \[(Iterator( Helper)?|Generator)\] \{\}"),
+}
+
+
+def without_warnings(output: str) -> str:
+    return _WARNING.sub("", output).strip()
 
 
 def is_usable(played: Round) -> bool:
-    output = played.output.strip()
-    return played.error is None and bool(output) and not _NO_VALUE.search(output)
+    return played.error is None and bool(without_warnings(played.output)) and not _mistakes(played)
+
+
+def _mistakes(played: Round) -> list[str]:
+    output = without_warnings(played.output)
+    return [title for title, shape in _MISTAKES.items() if shape.fullmatch(output)]
 
 
 def _sections(file: Path) -> list[tuple[str, str]]:
@@ -59,7 +71,7 @@ class Wording:
         self._extras = ["save"] if options.save and mode != "plan" else []
         self._extras += [mode] if mode in ("dry run", "plan", "no effects") else []
         self._can_chart = can_chart and not small  # a small model would only be distracted
-        self._role = role
+        self.small, self._role = small, role
         self._instructions = f"{settings.instructions()}\n\n{options.system or ''}".strip()
         described = (
             getattr(x, "brief", x.description) if small else x.description for x in capabilities
@@ -123,7 +135,7 @@ class Wording:
         output = played.output.removesuffix("\n")
         shown = self.say("output", output=self.wrap("output", output)) if output.strip() else ""
         error = None if played.error is None else self.wrap("error", played.error)
-        notes = ["no value", *notes] if _NO_VALUE.search(output) else [*notes]
+        notes = [*_mistakes(played), *notes]
         if not self._final.intersection(notes):
             notes.append("after output" if is_usable(played) else "after failure")
         result = self.result(shown, error, self._wrap_all(effects))

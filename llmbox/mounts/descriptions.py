@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 
 from llmbox.mounts.samples import Sample, Table
@@ -9,8 +10,9 @@ from llmbox.sandbox.masking import Mask
 from llmbox.system.wording import cut, some
 
 _LINE_WIDTH, _SHORT_LINE_WIDTH, _NOTE_WIDTH = 300, 160, 350
-_MAX_NOTES, _MAX_PATHS, _MAX_SHEETS = 4, 4, 30
+_MAX_NOTES, _MAX_PATHS, _MAX_SHEETS, _MAX_COLUMNS = 4, 4, 30, 30
 _ROOM_FOR_OMISSIONS = 400
+_OUTERMOST_KEY = re.compile(r'\[?("(?:[^"\\]|\\.)*")|[^.\[]+')  # of a.b, ["a b"].c or "a b"
 _COLUMNS_ROOM, _NAMED_COLUMNS_ROOM, _BRIEF_COLUMNS_ROOM = 1200, 3000, 350
 
 
@@ -18,6 +20,16 @@ def first_lines(path: str, lines: Sequence[str], width: int = _LINE_WIDTH) -> st
     """They have been masked."""
     title = f"First lines of {os.path.normpath(path)}:"
     return "\n".join([title, *(cut(line, width) for line in lines)])
+
+
+def heading(sample: Sample) -> str:
+    """How it starts, and its columns as SQL names them."""
+    lines = [_opening(sample, is_full=True)] if sample.lines or sample.sheets else []
+    for table in sample.tables:
+        found = (_OUTERMOST_KEY.match(name) for name, _, _ in table.columns)
+        names = [*dict.fromkeys(each[1] or _quoted(each[0]) for each in found if each)]
+        lines += [f"Columns: {some(names, _MAX_COLUMNS)}"] * bool(names)
+    return "\n".join(lines)
 
 
 def describe(samples: Sequence[Sample], unsampled: list[str], mask: Mask, room: int) -> list[str]:

@@ -107,8 +107,9 @@ async def _heads(mounts: Mounts, reader: Reader, prompt: str, mask: Mask) -> str
             found = await _scan(mounts, mount.path)
             candidates += [each.path for each in found if _mentions(prompt, each.name)]
     heads: dict[str, str] = {}
-    for path in [*_words(prompt), *candidates]:
+    for word in [*_words(prompt), *candidates]:
         with suppress(CallError, OSError):
+            path = await _first_file(mounts, word) if word.endswith("/") else word
             real = mounts.locate(path).real
             if (
                 real not in heads
@@ -117,6 +118,11 @@ async def _heads(mounts: Mounts, reader: Reader, prompt: str, mask: Mask) -> str
             ):
                 heads[real] = head
     return "\n\n".join(heads.values())
+
+
+async def _first_file(mounts: Mounts, folder: str) -> str:
+    files = (each.name for each in await _scan(mounts, folder) if not each.is_folder)
+    return folder + next(files, "")
 
 
 async def folder_listing(mounts: Mounts, folder: str, limit: int) -> str:
@@ -157,6 +163,10 @@ def _describe(mounts: Mounts, entry: Entry) -> str:
 async def _head(mounts: Mounts, reader: Reader, path: str, mask: Mask) -> str | None:
     if not listing.look_up(mounts, path):
         return None
+    sample = Sample(path, is_named=True)
+    if sample.kind in ("json", "workbook"):  # whose first lines do not name the columns
+        await Sampler(mounts, reader, mask).fill([sample], _HEAD_SECONDS)
+        return mask(descriptions.heading(sample))
     await reader.ready()
     async with asyncio.timeout(_HEAD_SECONDS):
         text, _ = await reading.start_of(mounts, reader, path, 1)

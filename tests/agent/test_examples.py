@@ -28,6 +28,6 @@ def test_the_last_example_is_the_one_most_like_the_question(question, shown):
 def test_each_example_gives_its_output_from_the_lines_that_it_shows(example):
     for shown in example.preview.split("\n\n"):
         title, _, lines = shown.partition(":\n")
-        tree({title.split()[-1]: lines})
+        tree({title.split()[-1]: lines.partition("Columns: ")[0]})
     script = example.reply.removeprefix("```js").removesuffix("```")
     assert llmbox.run(script, mounts=["."]).stdout == f"{example.output}\n"
