@@ -8,7 +8,7 @@ demo: $(VENV)/.local
 	$(BIN)/llmbox "Sum the amount column in sales.csv" --mount examples --provider local
 
 test: $(VENV)/.test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist worksteal
 
 test-model: $(VENV)/.test $(VENV)/.local
 	$(BIN)/pytest -m model

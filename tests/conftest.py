@@ -1,9 +1,14 @@
+import gc
 import os
 import signal
 import sqlite3
+import subprocess
+import sys
 from contextlib import ExitStack, closing
 
+import forking
 import pytest
+import trustme
 from fake_llm import FakeLLM
 from hypothesis import HealthCheck, settings
 from web import Server
@@ -20,6 +25,39 @@ settings.load_profile("seeded")
 for number in (signal.SIGINT, signal.SIGHUP):
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, lambda *_: None)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--unforked", action="store_true", help="start every process as users do")
+
+
+def pytest_collection_finish():
+    gc.freeze()
+    gc.set_threshold(20_000)  # the SDKs' many objects make each full collection slow
+
+
+def pytest_sessionfinish():
+    forking.close()
+
+
+@pytest.fixture(autouse=True)
+def quick_starts(request, monkeypatch):
+    refused = request.config.getoption("unforked") or request.node.get_closest_marker("unforked")
+    if sys.platform == "linux" and not refused:
+        monkeypatch.setattr(subprocess.Popen, "_execute_child", forking.execute)
+
+
+@pytest.fixture(scope="session")
+def lone_authority(tmp_path_factory):
+    trustme.CA().cert_pem.write_to_path(path := tmp_path_factory.mktemp("trust") / "lone.pem")
+    return str(path)
+
+
+@pytest.fixture(autouse=True)
+def trusting_nobody(request, monkeypatch, lone_authority):
+    """Each client would spend 30 ms on the machine's certificates. Only downloads need them."""
+    if not request.node.get_closest_marker("model"):
+        monkeypatch.setenv("SSL_CERT_FILE", lone_authority)
 
 
 @pytest.fixture(autouse=True)

@@ -5,6 +5,7 @@ import os
 import select
 import subprocess
 import termios
+from functools import partial
 
 import pyte
 from driving import COMMAND, eventually
@@ -17,27 +18,32 @@ class Terminal:
         self._screen = pyte.HistoryScreen(columns, rows, history=10_000)
         self._screen.write_process_input = self.type
         self._emulator = pyte.ByteStream(self._screen)
-        self.raw = b""
+        self.raw, self._text = b"", ""
         size = {"COLUMNS": str(columns), "LINES": str(rows)}
         self.process = subprocess.Popen(
             [*COMMAND, *arguments],
             **{"stdin": theirs, "stdout": theirs, "stderr": theirs} | streams,
             env=os.environ | {"TERM": "xterm-256color"} | size,
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(2, termios.TIOCSCTTY, 0),
+            preexec_fn=partial(fcntl.ioctl, 2, termios.TIOCSCTTY, 0),
         )
         self._theirs = theirs
 
     @property
     def text(self):
         """The scrollback and the screen."""
+        if select.select([self._ours], [], [], 0)[0]:
+            self._text = self._read()
+        return self._text
+
+    def _read(self):
         while select.select([self._ours], [], [], 0)[0]:
             data = os.read(self._ours, 65536)
             self.raw += data
             self._emulator.feed(data)
-        columns = range(self._screen.columns)
-        past = ["".join(line[x].data for x in columns) for line in self._screen.history.top]
-        return "\n".join(line.rstrip() for line in [*past, *self._screen.display]).rstrip()
+        columns, rows = range(self._screen.columns), range(self._screen.lines)
+        lines = [*self._screen.history.top, *map(self._screen.buffer.__getitem__, rows)]
+        return "\n".join("".join(x[at].data for at in columns).rstrip() for x in lines).rstrip()
 
     @property
     def cursor_is_hidden(self):

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -79,9 +80,9 @@ class Sandbox:
             "guests": [f"{folder.name}/guest" for folder in folders],
             "hints": dict(hints),
             "modules": {
-                f"{folder.name}/{file.stem}": file.read_text("utf-8")
+                name: source
                 for folder in (_RUNTIME, _RUNTIME / "reading", _RUNTIME / "logs", *folders)
-                for file in folder.glob("*.js")
+                for name, source in _modules_in(folder).items()
             },
         }
         self._spare: asyncio.Task[WorkerProcess] | None = None
@@ -212,6 +213,11 @@ class Sandbox:
             f" out of memory: the limit is {self._limits.max_memory} MB (--max-memory), and one"
             " array holds about 100 million items at most."
         )
+
+
+@cache
+def _modules_in(folder: Path) -> Mapping[str, str]:
+    return {f"{folder.name}/{each.stem}": each.read_text("utf-8") for each in folder.glob("*.js")}
 
 
 def _with_source_line(error: str, script: str) -> str:

@@ -6,8 +6,9 @@ import resource
 import socket
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -78,7 +79,8 @@ def _shared_memory() -> Iterator[int | None]:
         os.close(descriptor)
 
 
-def _folders_holding(packages: Iterable[str]) -> list[str]:
+@cache
+def _folders_holding(packages: tuple[str, ...]) -> list[str]:
     specs = filter(None, map(find_spec, packages))
     places = (
         each for spec in specs for each in spec.submodule_search_locations or [spec.origin or ""]

@@ -6,6 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 from driving import block
+from forking import children
 
 import llmbox
 from llmbox.api import keywords, results
@@ -79,5 +80,5 @@ def test_cancelling_leaves_no_process_or_descriptor(llm):
 
     before = psutil.Process().num_fds()
     asyncio.run(cancel())
-    assert psutil.Process().children() == []
+    assert children() == []
     assert psutil.Process().num_fds() <= before

@@ -9,9 +9,9 @@ import subprocess
 import sys
 import threading
 
-import psutil
 import pytest
 from driving import block, eventually, home, printed, tree
+from forking import children
 
 import llmbox
 
@@ -87,7 +87,7 @@ def test_an_exception_in_a_callback_ends_the_run_and_is_raised(keyword):
         llmbox.run(
             script, mounts=[".:rw" if keyword == "approve" else "."], **{keyword: lambda _: 1 / 0}
         )
-    assert (os.listdir(), psutil.Process().children()) == ([], [])
+    assert (os.listdir(), children()) == ([], [])
 
 
 def test_the_key_can_be_given_and_is_not_stored(llm, provider, monkeypatch):

@@ -5,9 +5,9 @@ import os
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-import psutil
 from commands import exits
 from driving import COMMAND, cli, tree
+from forking import children
 from mcp import Client, StdioServerParameters
 
 
@@ -80,7 +80,7 @@ def test_a_cancelled_call_loses_its_worker_is_recorded_and_the_server_goes_on():
             while not Path("started").exists():
                 await asyncio.sleep(0.01)
             task.cancel()
-            [server] = psutil.Process().children()
+            [server] = children()
             async with asyncio.timeout(30):
                 while server.children():
                     await asyncio.sleep(0.01)
@@ -102,7 +102,7 @@ def test_a_kill_ends_it_and_records_the_call_in_progress():
             task = asyncio.create_task(call(client, "fs.write('started', ''); for (;;) {}"))
             while not Path("started").exists():
                 await asyncio.sleep(0.01)
-            psutil.Process().children()[0].terminate()
+            children()[0].terminate()
             await asyncio.wait_for(asyncio.gather(task, return_exceptions=True), 30)
 
     asyncio.run(talk())

@@ -159,7 +159,8 @@ def test_loops_can_break_early_nest_and_interleave():
     assert printed(script, **HERE) == "[ '0 ERROR café', 240000, true, [ '1 INFO ok' ] ]"
 
 
-def test_too_many_abandoned_loops_is_a_clear_error():
+def test_too_many_abandoned_loops_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr("llmbox.sandbox.calls.MAX_OPEN_CALLS", 20)
     tree({"a.log": LOG * 4})
     assert "`break`" in failure("for (;;) fs.lines('a.log').next()", **HERE)
 

@@ -28,6 +28,7 @@ WORDS = st.sampled_from(["type", "$ref", "enum", "anyOf", "items", "properties",
 VALUES = st.recursive(
     st.none() | st.integers() | WORDS | st.sampled_from(["object", "array", "a\nb"]),
     lambda inner: st.lists(inner) | st.dictionaries(WORDS, inner),
+    max_leaves=20,
 )
 
 

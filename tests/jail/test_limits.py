@@ -2,11 +2,11 @@
 
 import sys
 
-import psutil
 import pytest
 from bubblewrap import needs_jail
 from commands import exits
 from driving import configure, linux_only, value
+from forking import children
 
 import llmbox
 
@@ -59,7 +59,7 @@ def test_a_language_server_has_the_same_limits():
     configure("exec_max_processes = 10")
     with pytest.raises(llmbox.UsageError, match="it was killed for using over 10 processes"):
         llmbox.run("1", mounts=["."], lsp=[f"sh -c '{CROWD}'"])
-    assert psutil.Process().children() == []
+    assert children() == []
 
 
 def test_the_kernel_has_backstops_from_the_start():

@@ -5,6 +5,7 @@ import sys
 import psutil
 import pytest
 from driving import COMMAND, ROOT, cli, eventually, is_alive, started
+from forking import children
 
 import llmbox
 
@@ -42,7 +43,7 @@ def test_a_folder_with_no_model_is_a_usage_error():
 @pytest.mark.model
 def test_each_question_has_a_process_of_its_own_and_none_is_left():
     def runners():
-        return [each.pid for each in psutil.Process().children() if MODEL in each.cmdline()]
+        return [each.pid for each in children() if MODEL in each.cmdline()]
 
     with llmbox.Session(provider="local", model=MODEL) as session:
         first, second = ((session.ask("Say hi."), runners())[1] for _ in range(2))

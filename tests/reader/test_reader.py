@@ -23,6 +23,7 @@ from driving import (
     tree,
     value,
 )
+from forking import children
 
 import llmbox
 
@@ -58,7 +59,7 @@ os._exit(0)
 
 
 def readers(parent=None):
-    found = psutil.Process(parent).children()
+    found = psutil.Process(parent).children() if parent else children()
     return [each for each in found if is_alive(each) and "reader" in " ".join(each.cmdline())]
 
 
@@ -75,6 +76,7 @@ def test_a_reader_can_import_its_own_code_and_reach_nothing_else():
 
 
 @linux_only
+@pytest.mark.unforked
 def test_a_reader_has_no_environment_no_folder_and_dies_with_its_parent():
     tree({"logs/a.log": "line\n" * 3_000_000})
     script = "fs.grep('line', 'logs').next(); console.log('started'); for (;;) {}"

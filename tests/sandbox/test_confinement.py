@@ -85,6 +85,7 @@ def running():
 
 
 @linux_only
+@pytest.mark.unforked
 def test_a_running_worker_has_no_environment_one_socket_and_a_filter_on_every_thread(running):
     _, worker = running
     process = Path(f"/proc/{worker.pid}")
@@ -96,12 +97,14 @@ def test_a_running_worker_has_no_environment_one_socket_and_a_filter_on_every_th
     assert all("Seccomp:\t2" in each and "NoNewPrivs:\t1" in each for each in statuses)
 
 
+@pytest.mark.unforked
 def test_the_worker_dies_when_its_parent_is_killed(running):
     parent, worker = running
     parent.kill()
     eventually(lambda: not is_alive(worker))
 
 
+@pytest.mark.unforked
 def test_the_worker_imports_nothing_from_the_current_folder():
     tree({f"{name}.py": "raise SystemExit(9)" for name in ("tree_sitter", "psutil", "typer")})
     assert subprocess.check_output([*COMMAND, "run", "-e", "1"]) == b"1\n"

@@ -1,10 +1,10 @@
-import psutil
 import pytest
 from driving import failure, printed
+from forking import children
 
 import llmbox
 
-TIME, MEMORY = "timed out after 1.5 s", "--max-memory"
+TIME, MEMORY = "timed out after", "--max-memory"
 RUNAWAYS = {
     "for (;;) {}": [TIME],
     "/^(a+)+\\1$/i.test('a'.repeat(50) + '!')": [TIME],
@@ -36,12 +36,14 @@ RUNAWAYS = {
 
 @pytest.mark.parametrize("script", RUNAWAYS)
 def test_a_runaway_ends_with_its_earlier_output_kept_and_no_process_left(script):
-    timeout = 1.5 if TIME in RUNAWAYS[script] else 60  # the others must not race the clock
+    timeout = 0.5 if RUNAWAYS[script] == [TIME] else 1.5
+    timeout = timeout if TIME in RUNAWAYS[script] else 60  # the others must not race the clock
     with pytest.raises(llmbox.ScriptError) as caught:
         llmbox.run(f"console.log('before');\n{script}", timeout=timeout, max_memory=128)
-    assert any(reason in str(caught.value) for reason in RUNAWAYS[script]), caught.value
+    reasons = [f"{TIME} {timeout} s" if each == TIME else each for each in RUNAWAYS[script]]
+    assert any(reason in str(caught.value) for reason in reasons), caught.value
     assert caught.value.output.startswith("before\n")
-    assert psutil.Process().children() == []
+    assert children() == []
 
 
 def test_memory_is_stopped_by_its_own_limit_and_not_only_by_the_clock():

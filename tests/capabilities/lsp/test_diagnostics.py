@@ -2,10 +2,10 @@ import shutil
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 from bubblewrap import needs_jail
 from driving import ROOT, block, tree
+from forking import children
 
 import llmbox
 from llmbox.capabilities.lsp import diagnostics
@@ -38,7 +38,7 @@ def test_two_real_servers_report_on_what_each_script_wrote(llm, tmp_path):
         assert expected in model.requests[1].texts[-1]
     assert ("old.py" in broken, "/n:" in broken, idle) == (False, False, "10\n")
     assert fixed == "".join(f"{each} found no problems.\n" for each in servers)
-    assert psutil.Process().children() == []
+    assert children() == []
 
 
 def test_pushed_warnings_are_reported_from_a_jail_that_cannot_write(pushing, tmp_path):

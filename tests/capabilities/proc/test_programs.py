@@ -17,6 +17,7 @@ from driving import (
     tree,
     value,
 )
+from forking import children
 from pseudo_terminal import Terminal
 
 import llmbox
@@ -93,7 +94,7 @@ def test_a_run_says_whether_either_stream_was_cut():
 def test_a_timeout_kills_the_whole_tree_and_keeps_the_output(option, limits):
     outcome = value(f"proc.run('sh', ['-c', {marked(TREE)!r}], {option})", **SH, **limits)
     assert outcome == {"code": None, "stdout": "up\n", "stderr": "", "timedOut": True}
-    assert psutil.Process().children() == []
+    assert children() == []
     eventually(lambda: not survivors())
 
 
@@ -120,7 +121,7 @@ def test_jobs_go_on_across_rounds_and_end_with_the_run(llm):
     assert outputs[:3] == ["1,2,3", "ready\ndone", "[[false,4],[false,null],[true,null]]"]
     assert "no job 9" in result.rounds[3].error
     assert [each.background for each in result.receipt.programs] == [True] * 3
-    assert psutil.Process().children() == []
+    assert children() == []
 
 
 def test_the_number_of_jobs_is_bounded_and_one_can_be_killed_at_once():
