@@ -26,8 +26,13 @@ import llmbox.cli.app, llmbox.cli.chat.main, llmbox.cli.render.terminal, llmbox.
 import llmbox.capabilities.fs.host, llmbox.history.undo
 """
 _COMMANDS = ("-P",), _COMMAND_IMPORTS, ()
-# Only what each loads before it is locked in: what it imports later must pass the locks.
-_LOADED_FIRST = {"worker.main": "program.Engine()", "sql_main": "import llmbox.sql.running"}
+# No library that is loaded under the locks: that it gets past them is to be tested.
+_LOADED_FIRST = {
+    "worker.main": "engine = program.Engine(); "  # and V8::InitializeICU, which reads 10 MB
+    "engine.library._ZN2v82V813InitializeICUEPKc(f'{engine._folder}/icudtl.dat'.encode())",
+    "reader.main": "import llmbox.formats.profiles, llmbox.formats.cursors",
+    "sql_main": "import llmbox.sql.running",
+}
 _PR_SET_CHILD_SUBREAPER = 36
 
 _execute = subprocess.Popen._execute_child

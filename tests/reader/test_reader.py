@@ -120,7 +120,7 @@ def test_a_workbook_that_repeats_one_huge_string_is_refused():
     with zipfile.ZipFile("plain.xlsx") as plain, zipfile.ZipFile("a.xlsx", "w", 8) as bomb:
         parts = {name: plain.read(name).decode() for name in plain.namelist()}
         parts["xl/worksheets/sheet1.xml"] = f'<worksheet xmlns="{main}">{rows}</worksheet>'
-        parts["xl/sharedStrings.xml"] = f'<sst xmlns="{main}"><si><t>{"x" * 10**7}</t></si></sst>'
+        parts["xl/sharedStrings.xml"] = f'<sst xmlns="{main}"><si><t>{"y" * 10**7}</t></si></sst>'
         listed = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{kind}"/></Types>'
         parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace("</Types>", listed)
         for name, text in parts.items():

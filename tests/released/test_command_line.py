@@ -9,8 +9,6 @@ import pytest
 from commands import exits
 from driving import COMMAND, block, cli, report, started, tree
 
-pytestmark = pytest.mark.unforked
-
 # Each flag with its other forms, "=" if it takes a value, and then any default.
 SANDBOX = """--mount= --hide= --reveal= --http --allow-host= --env= --secret= --mcp= --exec= --lsp=
     --agents --skills,--no-skills:skills --timeout=:120 --max-memory=:2048 --dry-run
