@@ -38,6 +38,7 @@ def test_a_prompt_past_the_models_context_is_explained():
 def test_a_folder_with_no_model_is_a_usage_error():
     done = cli("question", "--provider", "local", "--model", ".")
     assert (done.returncode, "Cannot load the model" in done.stderr) == (2, True)
+    assert "0 rounds" not in done.stderr
 
 
 @pytest.mark.model

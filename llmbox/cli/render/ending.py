@@ -10,6 +10,7 @@ from typing import Any
 import typer
 
 from llmbox.cli.render.streams import complain, write, write_data
+from llmbox.errors import UsageError
 from llmbox.history.record import Record
 from llmbox.providers.protocol import Usage
 from llmbox.runs import receipts
@@ -25,6 +26,9 @@ def ending(run: Run, quiet: bool, as_json: bool) -> Iterator[dict[str, Any]]:
     instead: dict[str, Any] = {}
     try:
         yield instead
+    except UsageError:  # before the model was reached, there is nothing to give a receipt for
+        quiet = quiet or (not run.record.rounds and run.record.usage == Usage())
+        raise
     finally:
         for problem in run.problems:
             complain(problem)
