@@ -81,7 +81,7 @@ async def attempt_all(tasks: list[Task], flags: argparse.Namespace) -> list[Outc
             said = inert(" ".join((done.run.answer or done.run.error or "").split()))[:60]
             mark = "right" if done.is_right else "WRONG"
             took = f"{len(done.run.rounds):2} rounds {done.seconds:4.0f} s"
-            print(f"{task.id:<8}{task.level:<8}{mark} {took}  {said}", flush=True)
+            print(f"{task.id:<8} {task.level:<8} {mark} {took}  {said}", flush=True)
             if flags.transcripts:
                 record = {"task": vars(task), "right": done.is_right, **report(done.run)}
                 print(json.dumps(record), file=flags.transcripts, flush=True)
@@ -95,7 +95,7 @@ def summary(title: str, outcomes: list[Outcome]) -> str:
         f"{mean(each.seconds for each in outcomes):.1f} s a task",
         *spending(sum((each.run.usage for each in outcomes), Usage())),
     ]
-    return f"{title:<8}{' · '.join(parts)}"
+    return f"{title:<8} {' · '.join(parts)}"
 
 
 def parse_flags() -> argparse.Namespace:
