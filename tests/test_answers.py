@@ -131,5 +131,5 @@ def test_the_held_out_set_is_the_same_each_time_and_its_answers_are_in_the_files
 
 def test_the_held_out_set_is_asked_by_a_flag_in_place_of_a_file(llm):
     llm("I cannot tell.")
-    assert "held-04 incident" in measure("--held-out", "--only", "held-04").stdout
+    assert "held-04  incident" in measure("--held-out", "--only", "held-04").stdout
     assert "not allowed with" in measure("tasks.jsonl", "--held-out").stderr
