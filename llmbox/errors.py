@@ -3,7 +3,7 @@
 Error
 ├── UsageError      a bad option, mount or key, or a broken installation
 ├── ScriptError     the script given to `run` failed
-├── NoAnswerError   the model was still sending scripts when its rounds ran out
+├── NoAnswerError   the model gave no answer within its rounds, or no job to save
 └── ProviderError   the provider failed or refused
 """
 
@@ -45,7 +45,9 @@ class _Unanswered(Error):
 
 
 class NoAnswerError(_Unanswered):
-    """The model gave no answer within the rounds."""
+    """The model gave no answer within the rounds, or no job that `save` could keep."""
+
+    answer: str | None = None  # if only the job is missing
 
 
 class ProviderError(_Unanswered):
@@ -63,3 +65,12 @@ class CallError(Exception):
 
 class ChosenStatus(Exception):
     """The script succeeded, and chose this exit status."""
+
+
+def no_room(what: str) -> CallError:
+    """For a write in TMPDIR that failed because the disk is full."""
+    return CallError(
+        "ENOSPC",
+        f"ENOSPC: the temporary folder (TMPDIR) is full, and {what} needs room there. Free some,"
+        " or set TMPDIR to a folder on a larger disk",
+    )

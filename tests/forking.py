@@ -22,7 +22,7 @@ import psutil
 _SERVER = Path(__file__).with_name("fork_server.py")
 _COMMAND_IMPORTS = """
 import anthropic, genai_prices.data, google.genai, mcp.client.stdio, mcp.server, openai
-import llmbox.cli.app, llmbox.cli.chat.main, llmbox.cli.render.terminal, llmbox.agent.evidence
+import llmbox.cli.app, llmbox.cli.chat.main, llmbox.cli.render.terminal, llmbox.agent.review
 import llmbox.capabilities.fs.host, llmbox.history.undo
 """
 _COMMANDS = ("-P",), _COMMAND_IMPORTS, ()

@@ -29,4 +29,4 @@ def rows_of(content, **options):
             cells = body.decode().split("\x1f")[:-1]
             lists = json.loads(body) if kind == "lists" else zip(*[iter(cells)] * kind, strict=True)
             rows += [dict(zip(names, [*each, *[""] * len(names)], strict=False)) for each in lists]
-    return rows, content.account.news()["warnings"]
+    return rows, [note.text for note in content.account.news()["notes"]]

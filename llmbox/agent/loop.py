@@ -23,6 +23,10 @@ class Agent:
     _played: list[Round] = field(default_factory=list)
     _rounds: int = 0  # that are used up
 
+    @property
+    def has_rounds_left(self) -> bool:
+        return self._rounds < self.options.max_rounds
+
     async def work(self) -> AsyncGenerator[Event, None]:
         """Until the conversation's question has an Answer, which is the last event."""
         conversation = self.conversation
@@ -44,7 +48,7 @@ class Agent:
                 fault = f"The answer does not fit the schema: {misfit}"
                 steps = [Step(None, notes=("misfit",), fault=fault)]
                 lack = f"answer that fits the schema ({misfit})"
-            if self._rounds == self.options.max_rounds:
+            if not self.has_rounds_left:
                 spent = count(self._rounds, "round")
                 raise NoAnswerError(f"No {lack} after {spent}; --max-rounds allows more.")
             for step in steps:
@@ -54,13 +58,13 @@ class Agent:
 
     async def _take(self, step: Step) -> AsyncGenerator[Event, None]:
         conversation, wording, played = self.conversation, self.conversation.wording, self._played
-        if self._rounds == self.options.max_rounds:
+        if not self.has_rounds_left:
             conversation.tell(
                 step, wording.notes(["not run", "last round"], conversation.question), True
             )
             return
         self._rounds += 1
-        notes = [*step.notes, *["last round"] * (self._rounds == self.options.max_rounds)]
+        notes = [*step.notes, *["last round"] * (not self.has_rounds_left)]
         if step.code is None:
             conversation.tell(step, wording.notes(notes, conversation.question, step.fault), True)
             yield Notice(step.fault)

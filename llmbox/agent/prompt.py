@@ -24,7 +24,7 @@ _PROMPTS = Path(__file__).with_name("prompts")
 _DECLARED = re.compile(
     r"^declare (?:async )?(?:const|let|var|function|class|namespace) (\w+)", re.M
 )
-_WARNING = re.compile(r"^Warning: .*", re.M)
+_WARNING = re.compile(r"^(?:Warning|Note): .*", re.M)
 _MISTAKES = {  # all that was printed, by the title of what is then said
     "no value": re.compile(r"undefined|NaN|-?Infinity|\[object Object\]"),
     "iterator": re.compile(r"\w+ \[(Iterator( Helper)?|Generator)\] \{\}"),

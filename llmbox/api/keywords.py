@@ -15,8 +15,8 @@ class RunKeywords(TypedDict, total=False):
     stdin: str | bytes | IO[bytes] | None
     http: bool
     allow_hosts: Sequence[str]
-    secrets: Sequence[str]
-    env: Sequence[str]
+    secrets: Sequence[str] | Mapping[str, str]
+    env: Sequence[str] | Mapping[str, str]
     mcp: Sequence[str]
     exec: Sequence[str]
     lsp: Sequence[str]
@@ -57,6 +57,7 @@ class AskKeywords(RunKeywords, QuestionKeywords, total=False):
     provider: str | None
     model: str | None
     base_url: str | None
+    key_variable: str | None
     tools: bool | None
     continue_last: bool
     resume: str | None

@@ -120,8 +120,7 @@ class Session:
             options = replace(self._core.options, loop=loop, past=past)
             run = await self._follow(options, lambda run: run.ask(question))
         if loop.save:
-            outcome = run.save(loop.save)
-            self._problems += [] if run.can_save else [outcome]
+            run.save(loop.save)
         done = run.record
         receipt = revive(Receipt, done.receipt)
         evidence = tuple(each.evidence for each in done.citations)
@@ -131,7 +130,9 @@ class Session:
         script = checked("script", script, str)
         printed = Transcript(self._core.options.limits.max_memory)
         try:
-            run = await self._follow(self._core.options, lambda run: run.run(script, printed))
+            run = await self._follow(
+                self._core.options, lambda run: run.run(script, printed, is_data=True)
+            )
         except ScriptError as error:
             error.output = printed.text()
             raise

@@ -27,7 +27,7 @@ class Flag(NamedTuple):
     metavar: str | None = None
     parse: Callable[[Any], object] = str  # of one value. `str` of the result must give it back
     takes_paths: bool = False
-    takes_pairs: bool = False  # as a dict, from Python or a profile
+    parse_pair: Callable[[str, Any], object] | None = None  # for a dict, from Python or a profile
     repeats: bool = True  # if not, the field is one value or None
 
 
@@ -65,6 +65,7 @@ class Needs(NamedTuple):
     same_folder: bool = False
     everything: bool = False  # that the run was granted, of any capability
     notes: Sequence[str] = ()
+    obstacle: str | None = None  # why it would not work alone, if it would not
 
 
 class Capability(Api, Protocol):

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from llmbox.charts.chart import Chart
 from llmbox.errors import CallError
+from llmbox.notes import Note
 from llmbox.sandbox.capability import Call, Method, Result
 from llmbox.sandbox.masking import Mask
 from llmbox.system.wording import count
@@ -57,4 +58,6 @@ class Charts:
         self._keep(tuple(self._drawn))
         line = f"Chart {len(self._drawn)} was drawn: {count(len(chart.values), 'point')}.\n"
         gaps = f"chart left out {count(left_out, 'row')} with no {chart.x} or no {chart.y}."
-        return Result(line if self._for_model else None, warnings=[gaps] if left_out else [])
+        return Result(
+            line if self._for_model else None, notes=[Note(gaps, "slip")] if left_out else []
+        )

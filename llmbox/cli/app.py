@@ -18,6 +18,7 @@ from llmbox.cli.commands.run import run
 from llmbox.cli.commands.serve import serve
 from llmbox.cli.commands.undo import undo
 from llmbox.cli.commands.usage import usage
+from llmbox.cli.expansion import refuse_stray_files
 from llmbox.cli.render import pipes
 from llmbox.cli.render.ending import report_early_failure
 from llmbox.cli.render.streams import complain
@@ -126,6 +127,7 @@ def execute(arguments: list[str]) -> int:
 
 def _status_of(arguments: list[str]) -> int:
     try:
+        refuse_stray_files(arguments)
         build(*arguments[:1])(arguments, prog_name="llmbox")
     except SystemExit as request:
         if request.code == _STATUSES[UsageError]:

@@ -46,6 +46,10 @@ _FLAGS: dict[str, Any] = {
     "base_url": Annotated[
         str | None, Option(metavar="URL", help="Another server with the provider's protocol.")
     ],
+    "key_variable": Annotated[
+        str | None,
+        Option(metavar="NAME", help="The variable with the key. --base-url gets no other key."),
+    ],
     "tools": Annotated[
         bool | None,
         Option(
@@ -95,7 +99,9 @@ _FLAGS: dict[str, Any] = {
 }
 
 
-Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no receipt.")]
+Quiet = Annotated[
+    bool, Option("--quiet", "-q", help="Show no progress and no receipt; only warnings.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object, with the full receipt.")]
 
 

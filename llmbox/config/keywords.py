@@ -34,7 +34,7 @@ def listed(keyword: str, value: Any, kinds: tuple[type, ...]) -> list[Any]:
     if isinstance(value, str | os.PathLike):
         raise UsageError(f"{keyword} takes a list: {keyword}=[{value!r}]")
     wanted = "a list of paths" if os.PathLike in kinds else "a list of strings"
-    if value and not isinstance(value, Iterable):
+    if value and (isinstance(value, Mapping) or not isinstance(value, Iterable)):
         raise KeywordError(keyword, wanted, value)
     for item in (items := list(value or ())):
         if not isinstance(item, kinds):

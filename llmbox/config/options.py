@@ -33,6 +33,7 @@ class ModelChoice:
     base_url: str | None = None
     api_key: str | None = field(default=None, repr=False)
     tools: bool | None = None
+    key_variable: str | None = None  # holds the key, in place of the provider's usual variable
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ T = TypeVar("T")
 JAIL_LIMITS = ("exec_max_memory", "exec_max_processes")
 
 # The type of each key. "*" stands for any name, and a list for an array.
-_SERVER = {"model": str, "base_url": str, "context_window": int, "tools": bool}
+_SERVER = {"model": str, "base_url": str, "key_variable": str, "context_window": int, "tools": bool}
 _SHAPE = {
     "provider": str,
     **_SERVER,
@@ -26,7 +26,7 @@ _SHAPE = {
     "max_rounds": int,
     "max_output": int,
     **dict.fromkeys(JAIL_LIMITS, int),
-    "endpoints": {"*": {**_SERVER, "key_variable": str, "protocol": str}},
+    "endpoints": {"*": {**_SERVER, "protocol": str}},
     "profiles": {"*": dict},  # each is checked when it is used
     "mcp": {
         "*": {
@@ -93,22 +93,22 @@ def options(group: type[T], given: Mapping[str, Any]) -> T:
     return group(**defaults | dict(given))
 
 
-def remember(provider: str, model: str, base_url: str | None) -> None:
+def remember(provider: str, model: str, base_url: str | None, key_variable: str | None) -> None:
     """Comments and layout are kept, and so is a server that no longer applies, as a comment."""
     import tomlkit
 
     path, old = file().resolve(), load()
     document = tomlkit.parse(_read(path))
     moved = old.get("base_url") != base_url or old.get("provider", provider) != provider
-    dropped = [name for name in ("base_url", "context_window") if moved and name in old]
+    of_the_server = ("base_url", "key_variable", "context_window")
+    dropped = [name for name in of_the_server if moved and name in old]
     for name in dropped:
         del document[name]
     chosen = tomlkit.item(provider)
     if dropped:
         chosen.comment("was with " + ", ".join(f"{name} = {old[name]!r}" for name in dropped))
-    document.update(
-        {"provider": chosen, "model": model} | ({"base_url": base_url} if base_url else {})
-    )
+    server = {"base_url": base_url, "key_variable": key_variable}
+    document.update({"provider": chosen, "model": model} | {k: v for k, v in server.items() if v})
     _write(path, tomlkit.dumps(document))
 
 

@@ -7,6 +7,7 @@ from typing import Protocol
 from llmbox.config.options import Mode
 from llmbox.effects.ledger import Ledger
 from llmbox.effects.receipt import SKIPPED, Effect
+from llmbox.notes import Note
 from llmbox.sandbox.capability import Call, Refusal, Result
 
 Detail = Callable[[], str | Awaitable[str]]
@@ -98,7 +99,9 @@ class Gate:
 
 
 def not_done(action: str, target: str) -> Result:
-    return Result(warnings=[f"this is a dry run, so this was not done: {action} {target}"])
+    return Result(
+        notes=[Note(f"this is a dry run, so this was not done: {action} {target}", "remark")]
+    )
 
 
 def _refusal(action: str, target: str, reason: str) -> Refusal:

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from llmbox.effects.receipt import DENIED, READ, WRITTEN, Denied, Listed, Section
+from llmbox.notes import Note
 from llmbox.sandbox.masking import STEP, Mask
 
 MAX_LISTED = 1000
@@ -20,6 +21,7 @@ class Ledger:
         self._entries: defaultdict[str, dict[object, dict[str, Any]]] = defaultdict(dict)
         self._totals: Counter[str] = Counter()
         self.files_read: set[str] = set()  # in the whole conversation, for checking citations
+        self.doubts: dict[Note, None] = {}  # the warnings that put the answer in doubt, in order
 
     def add(self, section: Section[Any], entry: Any, whole: tuple[str, ...] = ()) -> None:
         """Its texts are masked and, but for the fields in `whole`, cut short."""
@@ -42,6 +44,14 @@ class Ledger:
 
     def denied(self, action: str, target: str, reason: str) -> None:
         self.add(DENIED, Denied(action, target, reason))
+
+    def noted(self, note: Note) -> None:
+        if note.kind != "remark" and len(self.doubts) < MAX_LISTED:
+            self.doubts[note] = None
+
+    def forget_slips(self) -> None:
+        """When the model tries again, since it was told of them."""
+        self.doubts = {each: None for each in self.doubts if each.kind != "slip"}
 
     def written(self) -> set[tuple[object, ...]]:
         """The path, bytes and action of each so far."""

@@ -1,36 +1,23 @@
-"""What a read has to tell besides its data: warnings, and how much it has read."""
+"""What a read has to tell besides its data: its notes, and how much it has read."""
 
 from collections import Counter
 from typing import Any
 
 from llmbox.errors import CallError
+from llmbox.notes import Note, Tally, Topic
+from llmbox.system.wording import cut
 
-_SHOWN_OF_A_KIND = 3
-_MAX_WARNING = 1500
+_FILES_FOR_A_TOPIC = 3
+_MAX_NOTE = 1500
 
-Mark = tuple[int, Counter[str]]
+Mark = tuple[int, Counter[Note]]
 
-
-class Skipped:
-    """Files that were left out, counted by the reason."""
-
-    def __init__(self) -> None:
-        self._found: dict[tuple[str, str], tuple[int, str]] = {}
-
-    def add(self, what: str, example: str = "", advice: str = "") -> None:
-        count, first = self._found.get((what, advice), (0, example))
-        self._found[what, advice] = count + 1, first
-
-    def warnings(self) -> list[str]:
-        return [
-            f"skipped {what}: {count:,}{f', such as {first[:300]}' * bool(first)}. {advice}".strip()
-            for (what, advice), (count, first) in self._found.items()
-        ]
+BINARY = Topic("skipped binary files", kind="remark")
 
 
-def unsearched(error: CallError) -> tuple[str, str]:
-    """The kind and the text of the warning for a file that a search goes on past."""
-    return "files not searched in full", f"not searched in full: {error}"
+def unsearched(error: CallError) -> Note:
+    """For a file that a search goes on past."""
+    return Note(f"not searched in full: {error}", topic="files not searched in full")
 
 
 class Account:
@@ -39,11 +26,11 @@ class Account:
         self._size: int | None = None
         self._done = 0
         self._read: dict[str, int] = {}
-        self._warnings: list[str] = []
-        self.skipped = Skipped()
+        self._notes: list[Note] = []
+        self.skipped = Tally()
         self._names: dict[tuple[int, int], str] = {}
         self._totals: Counter[str] = Counter()
-        self._kinds: Counter[str] = Counter()
+        self._topics: Counter[Note] = Counter()  # each without its text
 
     def begin(self, name: str, size: int | None) -> None:
         self._name, self._size, self._done = name, size, 0
@@ -63,26 +50,30 @@ class Account:
         if name in self._totals:
             self.read(name, max(0, size - self._totals[name]))
 
-    def warn(self, kind: str, message: str) -> None:
+    def warn(self, topic: str, text: str) -> None:
+        self.add(Note(text, topic=topic))
+
+    def add(self, note: Note) -> None:
         """A thousand files with one flaw must not bury the output: see `sum_up`."""
-        self._kinds[kind] += 1
-        if self._kinds[kind] <= _SHOWN_OF_A_KIND:
-            cut = len(message) > _MAX_WARNING
-            self._warnings.append(f"{message[:_MAX_WARNING]}…" if cut else message)
+        self._topics[topic := note._replace(text="")] += 1
+        if not note.topic or self._topics[topic] <= _FILES_FOR_A_TOPIC:
+            self._notes.append(note._replace(text=cut(note.text, _MAX_NOTE)))
 
     def mark(self) -> Mark:
-        return len(self._warnings), self._kinds.copy()
+        return len(self._notes), self._topics.copy()
 
     def take_back(self, mark: Mark) -> None:
-        """The warnings since then, which `news` must not have given out."""
-        del self._warnings[mark[0] :]
-        self._kinds = mark[1]
+        """The notes since then, which `news` must not have given out."""
+        del self._notes[mark[0] :]
+        self._topics = mark[1]
 
     def sum_up(self) -> None:
-        self._warnings += self.skipped.warnings()
-        for kind, count in self._kinds.items():
-            if count > _SHOWN_OF_A_KIND:
-                self._warnings.append(f"and {count - _SHOWN_OF_A_KIND:,} more like that: {kind}.")
+        self._notes += self.skipped.take()
+        for note, count in self._topics.items():
+            if note.topic and (more := count - _FILES_FOR_A_TOPIC) > 0:
+                self._notes.append(
+                    note._replace(text=f"and {more:,} more like that: {note.topic}.")
+                )
 
     def error(self, code: str, reason: str) -> CallError:
         where = f"'{self._name}': " if self._name else ""
@@ -90,6 +81,6 @@ class Account:
 
     def news(self) -> dict[str, Any]:
         progress = self._name and [self._name, self._done, self._size]
-        news = {"warnings": self._warnings, "read": self._read, "progress": progress}
-        self._warnings, self._read = [], {}
+        news = {"notes": self._notes, "read": self._read, "progress": progress}
+        self._notes, self._read = [], {}
         return news

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from llmbox.formats.content import Content
 from llmbox.formats.headers import is_number
 from llmbox.formats.regular import SEPARATOR, Run
-from llmbox.formats.tally import quoted
+from llmbox.system.wording import quoted
 
 _TRIAL = 200  # cells, after which a column that is not numeric is left alone
 _MAX_EXAMPLES, _MAX_COLUMNS = 3, 4

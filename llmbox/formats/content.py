@@ -10,6 +10,7 @@ from llmbox.errors import CallError
 from llmbox.formats import compression
 from llmbox.formats.account import Account
 from llmbox.formats.text import Decoder
+from llmbox.notes import Note, Tally
 
 PIECE_SIZE = 768 << 10
 MAX_WHOLE_MB = 500  # V8's longest string has 536,870,888 characters
@@ -52,9 +53,19 @@ class Content:
         self._pieces = pieces
         account.begin(name, size)
 
-    def warn(self, kind: str, message: str) -> None:
+    def warn(self, topic: str, text: str) -> None:
+        self._say(Note(text, "doubt", topic))
+
+    def remark(self, topic: str, text: str) -> None:
+        self._say(Note(text, "remark", topic))
+
+    def tell(self, tally: Tally, is_end: bool = True) -> None:
+        for note in tally.take(is_end):
+            self._say(note)
+
+    def _say(self, note: Note) -> None:
         if not self.is_quiet:
-            self.account.warn(kind, f"{self.name}: {message}")
+            self.account.add(note._replace(text=f"{self.name}: {note.text}"))
 
     def error(self, code: str, reason: str, **properties: object) -> CallError:
         return CallError(code, f"{code}: '{self.name}': {reason}", path=self.name, **properties)

@@ -10,11 +10,21 @@ from llmbox.formats.dialect import FIELDS, Dialect, quoting, split_fields
 from llmbox.formats.headers import TOTAL, Heading, Numbered, is_number
 from llmbox.formats.options import TableOptions
 from llmbox.formats.regular import Regular, Run
-from llmbox.formats.tally import Tally
+from llmbox.notes import Tally, Topic
+from llmbox.system.wording import on_line
 
 _MAX_RECORD_LINES = 1_000_000
 _MAX_WATCHED_NAMES = 200
 _ESCAPE = re.compile(r'\\\\|\\"')
+
+_UNQUOTED = 'If no cell is quoted, pass {quote: ""}.'
+_COMMENTS = Topic("skipped comment lines", "To keep them, pass {comments: false}.", "remark")
+_MENDED = Topic(
+    "rows with quotes that are not RFC 4180's, read to fit the header",
+    f"""To refuse them, pass {{quote: '"'}}. {_UNQUOTED}""",
+    "remark",
+)
+_JOINED = Topic("rows with a quoted cell that spans lines which look like rows", _UNQUOTED)
 
 
 class _TooLong(csv.Error):
@@ -46,18 +56,7 @@ class Delimited:
         self._reader = self._new_reader()
         mark = re.escape(self._delimiter)
         self._loose_cell = re.compile(rf' *"(.*?)" *(?:{mark}|$)|([^{mark}]*)(?:{mark}|$)')
-        kept = "To keep them, pass {comments: false}."
-        literal, quoted = 'If no cell is quoted, pass {quote: ""}.', """pass {quote: '"'}"""
-        self._comments = Tally(content, "comment line", "skipped", kept)
-        self._mended = Tally(
-            content,
-            "row",
-            "with quotes that are not RFC 4180's, read to fit the header",
-            f"To refuse them, {quoted}. {literal}",
-        )
-        self._joined = Tally(
-            content, "row", "with a quoted cell that spans lines which look like rows", literal
-        )
+        self._tally = Tally()
 
     def settle(self, names: list[str]) -> None:
         self._width = len(names)
@@ -80,8 +79,7 @@ class Delimited:
                 if row := self._row():
                     yield row
         finally:
-            for tally in (self._comments, self._mended, self._joined):
-                tally.say()
+            self._content.tell(self._tally)
 
     def _run(self, block: str) -> Run | None:
         quote = self._dialect.quote
@@ -106,7 +104,7 @@ class Delimited:
                 self._line += 1
                 if named:
                     return Heading(number, split_fields(named[1], self._delimiter))
-                self._comments.add(number, line)
+                self._tally.add(_COMMENTS, on_line(number, line))
                 return None
         self._last = cells = self._record(number)
         self._line += len(self._taken)
@@ -137,7 +135,7 @@ class Delimited:
             if (failure or is_doubtful or len(cells) > self._width) and (
                 mended := self._mend(number, failure)
             ):
-                self._mended.add(number, first)
+                self._tally.add(_MENDED, on_line(number, first))
                 return mended
         if failure:
             what = (
@@ -165,7 +163,7 @@ class Delimited:
             self._taken = [self._text.next_line() for _ in taken]
         if len(taken) > 1 and not failure and not (spans_rows and self._are_rows()):
             if spans_rows:
-                self._joined.add(number, taken[0])
+                self._tally.add(_JOINED, on_line(number, taken[0]))
             return None
         readings = [self._loosely(taken[0]), self._literally(taken[0])]
         for cells in readings[:: -1 if self._delimiter == "\t" or spans_rows else 1]:

@@ -28,6 +28,13 @@ def encoded_like(head: bytes, text: str, encoding: str | None) -> bytes:
         ) from None
 
 
+def encoded_for(head: bytes, text: str, encoding: str) -> bytes:
+    """A whole file in that encoding. The old file's byte-order mark is kept, if it fits."""
+    name = Decoder(encoding).encoding.name
+    is_marked = name.startswith("utf-16") or (name == "utf-8" and head == codecs.BOM_UTF8)
+    return encoded_like(b"", "\ufeff" * is_marked + text.removeprefix("\ufeff" * is_marked), name)
+
+
 def edit(
     path: str, data: bytes, old: str, new: str, encoding: str | None
 ) -> tuple[int, int, bytes]:

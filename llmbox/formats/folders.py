@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from llmbox.formats import globs
 from llmbox.formats.content import Content, Found
+from llmbox.notes import Topic
 
 if TYPE_CHECKING:
     from llmbox.formats.archives import Stored
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 MAX_DEPTH = 3
 MAX_EXPANSION, FREE_GB = 1100, 1  # deflate itself stops at 1,032 to 1
 _WITH_TABLES = (".db", ".sqlite", ".sqlite3", ".xlsx", ".xlsm")
+_ARCHIVES = Topic("skipped archives", "Name one to search its members.")
+
 Visible = Callable[[list[str]], list[bool]]  # by the mount's rules, for each path
 
 
@@ -96,7 +99,7 @@ class Archive:
         if inside is None:
             yield content
         elif content.found == "walked":
-            self._skipped.add("archives", content.name, "Name one to search its members.")
+            self._skipped.add(_ARCHIVES, content.name)
         else:
             for member in inside:
                 if member.stored:
@@ -165,7 +168,9 @@ class Archive:
                     why = why or "other members of the same name"
                 if why or not is_visible:
                     if tells and stored.kind != "folder":
-                        self._skipped.add(why or "hidden members", f"one in {archive}")
+                        self._skipped.add(
+                            Topic(f"skipped {why or 'hidden members'}"), f"one in {archive}"
+                        )
                     continue
                 for count in range(1, len(names) + 1):
                     if (inner := "/".join([archive, *names[:count]])) not in seen:

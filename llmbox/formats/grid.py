@@ -11,10 +11,23 @@ from llmbox.formats import headers
 from llmbox.formats.content import Content
 from llmbox.formats.headers import Heading, Numbered, filled, trimmed
 from llmbox.formats.regular import Run
-from llmbox.formats.tally import Tally
+from llmbox.notes import Tally, Topic
+from llmbox.system.wording import on_line
 
 _SAMPLE_ROWS = 150
 _is_total = re.compile(rf"\s*{headers.TOTAL}\s*").fullmatch
+
+_LONG = Topic(
+    "rows with more cells than the header",
+    "The rest get names such as column_9. A cell may hold the delimiter.",
+)
+_SHORT = Topic("rows with fewer cells than the header", 'They are kept, with "" for the rest.')
+_TOTALS = Topic("rows kept that may be a total", "Leave them out of a sum.")
+_AGAIN = Topic(
+    "lines skipped as a header or title again, as in joined files",
+    "{header: 0} gives every line.",
+    "remark",
+)
 
 
 class Names(NamedTuple):
@@ -51,25 +64,7 @@ class Grid:
         self._known: set[str] = set()
         self._titles: list[list[str]] = []
         self._width = self._needed = 0  # of runs; and of a row that is not short
-        self._long = Tally(
-            content,
-            "row",
-            "with more cells than the header",
-            "The rest get names such as column_9. A cell may hold the delimiter.",
-        )
-        self._short = Tally(
-            content,
-            "row",
-            "with fewer cells than the header",
-            'They are kept, with "" for the rest.',
-        )
-        self._totals = Tally(content, "row", "kept that may be a total", "Leave it out of a sum.")
-        self._again = Tally(
-            content,
-            "line",
-            "skipped as a header or title again, as in joined files",
-            "{header: 0} gives every line.",
-        )
+        self._tally = Tally()
 
     def __iter__(self) -> Iterator[list[str] | Names | Rows]:
         body = self._source if self._header == 0 else self._take_header()
@@ -87,18 +82,17 @@ class Grid:
                 if type(row) is Heading or (first in self._known and self._is_header(line, cells)):
                     yield from self._rename(cells)
                 elif self._titles and cells in self._titles:
-                    self._again.add(line, cells[0])
+                    self._tally.add(_AGAIN, on_line(line, cells[0]))
                 else:
                     if len(cells) != self._width:
                         yield from self._fit(line, cells)
                     if len(cells[0]) < 14 and _is_total(cells[0]):
-                        self._totals.add(line, cells[0])
+                        self._tally.add(_TOTALS, on_line(line, cells[0]))
                     yield (last := cells)
             if not last[0] and _is_total(label := next(filter(None, last), "")):
-                self._totals.add(line, label)
+                self._tally.add(_TOTALS, on_line(line, label))
         finally:
-            for tally in (self._again, self._long, self._short, self._totals):
-                tally.say()
+            self._content.tell(self._tally)
 
     def _take_header(self) -> Iterator[Any]:
         rest = dropwhile(lambda row: row[0] < (self._header or 0), self._source)
@@ -124,7 +118,7 @@ class Grid:
         if index:
             advice = "If that is wrong, pass {header: lineNumber}."
             message = f"{taken}, and the text above it as a title. {advice}"
-            self._content.warn("titles above headers", message)
+            self._content.remark("titles above headers", message)
         elif not self._header and headers.looks_like_data(rows[0], rows[1:]):
             message = f"{taken}, but looks like data. If there is none, pass {{header: 0}}."
             self._content.warn("headers that look like data", message)
@@ -135,7 +129,7 @@ class Grid:
         shared = len(self._known.intersection(headings))
         is_new = shared > 1 and 2 * shared > len(headings) and not headers.has_number(headings)
         if found := len(headings) > 1 and (headings == self._headings or is_new):
-            self._again.add(line, ",".join(cells))
+            self._tally.add(_AGAIN, on_line(line, ",".join(cells)))
         return found
 
     def _rename(self, cells: list[str]) -> Iterator[Names]:
@@ -155,9 +149,9 @@ class Grid:
     def _fit(self, line: int, cells: list[str]) -> Iterator[Names]:
         count = len(trimmed(cells))
         if self._needed and count > self._needed:
-            self._long.add(line, ",".join(cells))
+            self._tally.add(_LONG, on_line(line, ",".join(cells)))
         elif len(cells) < self._needed and self._settle:
-            self._short.add(line, ",".join(cells))
+            self._tally.add(_SHORT, on_line(line, ",".join(cells)))
         if count > len(self._names):
             self._add_names([""] * (count - len(self._names)))
             yield Names(list(self._names), only_adds=True)
@@ -177,7 +171,7 @@ class Grid:
             self._names.append(name)
         if repeated := [each for each in copies if each in wanted]:
             message = f"the heading {repeated[0]!r} is repeated; the next is {repeated[0]}_2."
-            self._content.warn("repeated headings", message)
+            self._content.remark("repeated headings", message)
 
 
 def _raising(failure: CallError | None) -> Iterator[Numbered]:

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from llmbox.errors import CallError
-from llmbox.formats.account import unsearched
+from llmbox.formats.account import BINARY, unsearched
 from llmbox.formats.content import MAX_WHOLE_MB, Content, is_binary
 from llmbox.formats.text import Decoder
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _WORTH_SIFTING = 8 << 20  # starting the sieve takes as long as reading this much
 _HEAD_SIZE = 1 << 14
 _IF_TEXT = 'A file that is named is always read. If it is UTF-16, pass {encoding: "utf-16le"}.'
+_BINARY = BINARY._replace(advice=_IF_TEXT)
 
 
 class Reading:
@@ -47,7 +48,7 @@ class Reading:
                 if is_first and is_binary(text):
                     if is_optional or content.found == "member":
                         content.account.take_back(unopened)
-                        return content.account.skipped.add("binary files", content.name, _IF_TEXT)
+                        return content.account.skipped.add(_BINARY, content.name)
                     content.warn("binary files", f"it looks binary. {_IF_TEXT}")
                 if is_first and self.is_grep:
                     yield b"\r%b\n" % json.dumps(content.name).encode()
@@ -59,7 +60,7 @@ class Reading:
         except CallError as error:
             if not is_optional or error.code == "ERR_ENCODING_NOT_SUPPORTED":
                 raise
-            content.account.warn(*unsearched(error))
+            content.account.add(unsearched(error))
         if unended:
             yield b"\n"
 

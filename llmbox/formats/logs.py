@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from llmbox.formats.account import BINARY
 from llmbox.formats.content import PIECE_SIZE, Content, is_binary, peek
 from llmbox.formats.lines import Reading
 from llmbox.formats.text import WIDE_MARKS
@@ -18,7 +19,7 @@ def head(content: Content, reading: Reading, probe: bool) -> dict[str, Any] | No
     start = content.head(_HEAD_SIZE)
     is_wide = start.startswith(WIDE_MARKS) or reading.encoding
     if content.found != "named" and not is_wide and is_binary(start):
-        content.account.skipped.add("binary files", content.name)
+        content.account.skipped.add(BINARY, content.name)
         return None
     content.is_quiet = True  # all will be said when it is read
     text, _ = peek(reading.text(content), b"", _HEAD_SIZE)

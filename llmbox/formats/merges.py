@@ -5,16 +5,19 @@ from typing import IO
 
 from openpyxl.utils import get_column_letter, range_boundaries
 
-from llmbox.formats.findings import Findings, Flaw
+from llmbox.notes import Tally, Topic
 
 _STEP = 1 << 20
 _RANGE = re.compile(rb"""mergeCell\s[^<>]*?ref=["']([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)["']""")
 _NUMBER = re.compile(r"\s*[-+$€£]?(0|[1-9][\d,]*)(\.\d+)?%?\s*")  # saved as text; 007 is a label
-_LABELS = Flaw("labels merged over several rows", "Each of those rows was given the label.")
-_NUMBERS = Flaw(
+_LABELS = Topic(
+    "labels merged over several rows", "Each of those rows was given the label.", "remark"
+)
+_NUMBERS = Topic(
     "numbers merged over several rows",
     'Each is in its first row only, so that sums hold, and the rest have "".',
-    True,
+    "remark",
+    is_urgent=True,
 )
 
 
@@ -28,8 +31,8 @@ class Covered(str):
 
 
 class Merges:
-    def __init__(self, source: IO[bytes], findings: Findings) -> None:
-        self._findings = findings
+    def __init__(self, source: IO[bytes], tally: Tally) -> None:
+        self._tally = tally
         self._waiting: list[tuple[int, int, int, int]] = []  # top, left, bottom, right
         self._open: list[tuple[int, int, int, int, str, bool]] = []  # and the value, if a number
         self._noted: dict[int, int] = {}  # by column, the top of the last range that was counted
@@ -61,4 +64,4 @@ class Merges:
                 if self._noted.get(left) != top:
                     self._noted[left] = top
                     place = f"{get_column_letter(left)}{top}:{get_column_letter(right)}{bottom}"
-                    self._findings.add(_NUMBERS if is_number else _LABELS, place)
+                    self._tally.add(_NUMBERS if is_number else _LABELS, place)

@@ -46,7 +46,7 @@ def of_table(name: str, data: bytes, is_whole: bool, sheet: str | None = None) -
         for at, each in enumerate(names[:_MAX_COLUMNS])
     ]
     extent = _extent(len(kept), is_whole and len(kept) == len(rows) and not problems, "rows")
-    notes = [each.removeprefix(f"{name}: ") for each in content.account.news()["warnings"]]
+    notes = [x.text.removeprefix(f"{name}: ") for x in content.account.news()["notes"]]
     where = "" if sheet is None else f" of sheet {json.dumps(sheet, ensure_ascii=False)}"
     return Profile(f"Columns{where}, {extent}", found, notes + problems + _beyond(len(names)))
 

@@ -8,23 +8,25 @@ from decimal import Decimal
 from llmbox.errors import CallError
 from llmbox.formats.batches import batches
 from llmbox.formats.content import MAX_RECORD_MB, Content, Part
-from llmbox.formats.findings import Findings, Flaw
 from llmbox.formats.json_cursor import Cursor, JsonError, TooLongError
 from llmbox.formats.json_documents import Documents, is_json
 from llmbox.formats.json_paths import Path, wrapped
 from llmbox.formats.options import TableOptions
+from llmbox.notes import Tally, Topic
 
 __all__ = ["is_json", "parts"]
 
-_SKIPPED = Flaw("lines that are not JSON", "They were skipped. To see them, read it by lines.")
-_ROUNDED = Flaw(
-    "integers that lost digits", "Pass {bigint: true} to get those past 2^53 as BigInt.", True
+_SKIPPED = Topic("lines that are not JSON", "They were skipped. To see them, read it by lines.")
+_ROUNDED = Topic(
+    "integers that lost digits",
+    "Pass {bigint: true} to get those past 2^53 as BigInt.",
+    is_urgent=True,
 )
-_CONSTANT = Flaw("numbers that JSON does not allow", "They were read as null.", True)
-_REPEATED = Flaw(
+_CONSTANT = Topic("numbers that JSON does not allow", "They were read as null.", is_urgent=True)
+_REPEATED = Topic(
     "objects with a repeated key", "Its last value was kept. To see the others, read it by lines."
 )
-_PATHLESS = Flaw("objects without the path", "They gave no records. Leave out {path} to see them.")
+_PATHLESS = Topic("objects without the path", "They gave no records. Leave out {path} to see them.")
 _STRING_OR_CONSTANT = re.compile(r'("(?:[^"\\]++|\\.)*+")|NaN|-?Infinity')
 _SURVEYED = 3  # records, since a first page may be empty
 
@@ -47,7 +49,7 @@ class _Reading:
         self._cursor = Cursor(text)
         self._path = Path(self._cursor, options.path) if options.path else None
         self._documents = Documents(self._cursor, self._path)
-        self._findings = Findings(content)
+        self._tally = Tally()
         self.has_long_integers = False
 
     def batches(self) -> Iterator[list[str]]:
@@ -56,7 +58,7 @@ class _Reading:
             batch = [record for group in groups for record in group]
             if index == 0:
                 self._point_out_wrapping(batch)
-            self._findings.tell(is_end=False)
+            self._content.tell(self._tally, is_end=False)
             yield batch
 
     def _groups(self) -> Iterator[list[str]]:
@@ -76,13 +78,13 @@ class _Reading:
         for kind, text in self._cursor.oddities:
             if kind == "integer":
                 self.has_long_integers = True
-                if not self._options.bigint and self._findings.is_news(_ROUNDED):
+                if not self._options.bigint and not self._tally.was_taken(_ROUNDED):
                     self._check_digits(text)
             elif kind == "key":
-                self._findings.add(_REPEATED, repr(text[:80]))
+                self._tally.add(_REPEATED, repr(text[:80]))
             else:
                 has_constants = True
-                self._findings.add(_CONSTANT, text)
+                self._tally.add(_CONSTANT, text)
         self._cursor.oddities.clear()
         if not has_constants:
             return group
@@ -90,7 +92,7 @@ class _Reading:
 
     def _check_digits(self, digits: str) -> None:
         if (shown := Decimal(repr(float(digits)))) != Decimal(digits):
-            self._findings.add(_ROUNDED, f"{digits[:80]}, read as {shown.to_integral_value():f}")
+            self._tally.add(_ROUNDED, f"{digits[:80]}, read as {shown.to_integral_value():f}")
 
     def _require_some(self) -> None:
         documents = self._documents
@@ -105,10 +107,10 @@ class _Reading:
         documents, path = self._documents, self._path
         if documents.skipped and documents.count:
             line, text, _ = documents.first_skipped
-            self._findings.add(_SKIPPED, f"line {line}, {text!r}", documents.skipped)
+            self._tally.add(_SKIPPED, f"line {line}, {text!r}", documents.skipped)
         if path and path.found and path.missed:
-            self._findings.add(_PATHLESS, path.first_missed, path.missed)
-        self._findings.tell(is_end=True)
+            self._tally.add(_PATHLESS, path.first_missed, path.missed)
+        self._content.tell(self._tally)
 
     def _point_out_wrapping(self, batch: list[str]) -> None:
         if self._path and not self._path.is_to_object:

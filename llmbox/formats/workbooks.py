@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from llmbox.errors import CallError
 from llmbox.formats.content import Content
-from llmbox.formats.findings import Findings
 from llmbox.formats.seekable import seekable
 
 MAX_WORKBOOK_MB = 500  # of what is held in memory, which is all but the sheets
@@ -36,15 +35,15 @@ def library() -> Any:
 
 
 def cells(content: Content, wanted: str | None) -> Iterator[tuple[int, list[str]]]:
-    with _opened(content) as (workbook, is_uncalculated):
+    with opened(content) as (workbook, is_uncalculated):
         from llmbox.formats.worksheets import Worksheet
 
         sheet = _choose(content, workbook, wanted)
-        yield from Worksheet(sheet, Findings(content), is_uncalculated).rows()
+        yield from Worksheet(sheet, content, is_uncalculated).rows()
 
 
 @contextmanager
-def _opened(content: Content) -> Iterator[tuple[Any, bool]]:
+def opened(content: Content) -> Iterator[tuple[Any, bool]]:
     """The workbook, and whether it asks to be calculated when it is opened."""
     if not content.head(2).startswith(b"PK"):
         reason = f"it is an old .xls file, or a workbook with a password. {_SAVE}, with no password"

@@ -17,8 +17,9 @@ from openpyxl.utils import column_index_from_string, get_column_letter
 from openpyxl.utils.datetime import from_excel, from_ISO8601
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
-from llmbox.formats.findings import Findings, Flaw
+from llmbox.formats.content import Content
 from llmbox.formats.merges import Merges
+from llmbox.notes import Tally, Topic
 
 _DATA, _CELL, _VALUE, _FORMULA, _INLINE, _TEXT, _RUN = (
     f"{{{SHEET_MAIN_NS}}}{name}" for name in ("sheetData", "c", "v", "f", "is", "t", "r")
@@ -31,15 +32,21 @@ _CONTROL = re.compile("_x(00[01][0-9A-F])_")  # in shared strings, openpyxl has 
 _ZEROS = re.compile(r"00[0\\\- ]*")
 
 _RECALCULATE = "Compute them in the script, or open and save the file in a spreadsheet program."
-_UNSAVED = Flaw("formulas with no saved value", f'They were read as "". {_RECALCULATE}', True)
-_ZEROED = Flaw("formulas saved as 0 and marked as not yet calculated", _RECALCULATE, True)
-_ERROR = Flaw("cells with an error", "They were read as that text.")
-_HIDDEN = Flaw("rows that are hidden or filtered out", "They were read like the others.")
-_LONG = Flaw(
+_UNSAVED = Topic(
+    "formulas with no saved value", f'They were read as "". {_RECALCULATE}', is_urgent=True
+)
+_ZEROED = Topic(
+    "formulas saved as 0 and marked as not yet calculated", _RECALCULATE, is_urgent=True
+)
+_ERROR = Topic("cells with an error", "They were read as that text.")
+_HIDDEN = Topic("rows that are hidden or filtered out", "They were read like the others.")
+_LONG = Topic(
     "numbers of over 15 digits", "A spreadsheet keeps 15, so ids among them may have lost the rest."
 )
-_PADDED = Flaw("numbers shown with leading zeros", "They were read without: padStart adds them.")
-_DAYS = Flaw("durations that are negative or a day or more", "They were read in that form.")
+_PADDED = Topic("numbers shown with leading zeros", "They were read without: padStart adds them.")
+_DAYS = Topic(
+    "durations that are negative or a day or more", "They were read in that form.", "remark"
+)
 
 
 def has_data(sheet: Any) -> bool:
@@ -64,15 +71,16 @@ def _elements(sheet: Any) -> Iterator[Element]:
 class Worksheet:
     """`is_uncalculated`: the workbook asks to be calculated when it is opened."""
 
-    def __init__(self, sheet: Any, findings: Findings, is_uncalculated: bool) -> None:
-        self._sheet, self._findings, self._is_uncalculated = sheet, findings, is_uncalculated
+    def __init__(self, sheet: Any, content: Content, is_uncalculated: bool) -> None:
+        self._sheet, self._content, self._is_uncalculated = sheet, content, is_uncalculated
+        self._tally = Tally()
         self._strings = sheet._shared_strings
         self._format = cache(self._format_of)
         self._row = self._column = 0
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         with self._sheet._get_source() as source:
-            merges = Merges(source, self._findings)
+            merges = Merges(source, self._tally)
         ready = []
         try:
             for row in _elements(self._sheet):
@@ -80,18 +88,18 @@ class Worksheet:
                 cells, numbers = self._cells(row)
                 if any(cells):
                     if row.get("hidden") in ("1", "true"):
-                        self._findings.add(_HIDDEN, f"row {self._row}")
+                        self._tally.add(_HIDDEN, f"row {self._row}")
                     merges.fill(self._row, cells, numbers)
                 ready.append((self._row, cells))
                 if len(ready) >= _ROWS_AHEAD or len(cells) * len(ready) > _STEP:
-                    self._findings.tell(is_end=False)
+                    self._content.tell(self._tally, is_end=False)
                     yield from ready
                     ready = []
         except Exception:  # the rows before the damage still reach the script
-            self._findings.tell(is_end=True)
+            self._content.tell(self._tally)
             yield from ready
             raise
-        self._findings.tell(is_end=True)
+        self._content.tell(self._tally)
         yield from ready
 
     def _cells(self, row: Element) -> tuple[list[str], set[int]]:
@@ -169,9 +177,9 @@ class Worksheet:
             return "duration" if is_timedelta_format(code) else "date"
         return "0" * code.count("0") if _ZEROS.fullmatch(code) else ""
 
-    def _note(self, flaw: Flaw, detail: str = "") -> None:
+    def _note(self, topic: Topic, detail: str = "") -> None:
         place = f"{get_column_letter(self._column)}{self._row}"
-        self._findings.add(flaw, f"{place} ({detail})" if detail else place)
+        self._tally.add(topic, f"{place} ({detail})" if detail else place)
 
 
 def _unescaped(text: str, escape: re.Pattern[str]) -> str:

@@ -30,6 +30,7 @@ class Store:
     def __init__(self) -> None:
         self.values: dict[str, bytes] = {}
         self.source: bytes | None = None  # the state file, as it was when they were last in step
+        self.unsaved: set[str] = set()  # the keys that scripts have set since then
         self._size = 0
 
     def set(self, key: str, value: bytes) -> None:
@@ -40,15 +41,18 @@ class Store:
             message = f"ENOSPC: the store holds {limits}. Keep less, or store.delete some"
             raise CallError("ENOSPC", message)
         self.values[key], self._size = value, self._size + added
+        self.unsaved.add(key)
 
     def delete(self, key: str) -> bool:
         if found := key in self.values:
             self._size -= len(key) + len(self.values.pop(key))
+        self.unsaved.discard(key)
         return found
 
     def replace(self, values: dict[str, Any]) -> None:
         self.values = {k: json.dumps(v, separators=(",", ":")).encode() for k, v in values.items()}
         self._size = sum(len(key) + len(value) for key, value in self.values.items())
+        self.unsaved.clear()
 
 
 class Cursors:
@@ -101,6 +105,7 @@ class StateFile:
         except OSError as error:
             raise self._problem(f"it cannot be written: {error.strerror}") from error
         store.source = data
+        store.unsaved.clear()
 
     def _read(self) -> tuple[bytes, dict[str, Any]]:
         if not self._path.exists():

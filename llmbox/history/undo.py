@@ -4,18 +4,21 @@ import hashlib
 import os
 import shutil
 from base64 import b64decode
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from llmbox.errors import UsageError
+from llmbox.history import program_changes
 from llmbox.history.journal import APPENDING, State, journals, locked, run_of, state_of
 from llmbox.history.steps import Log, Step
 from llmbox.system import attributes, writers
 from llmbox.system.drafts import Draft, rename_if_free, sync_folder
+from llmbox.system.wording import some
 
 _CHANGED = "it has changed since"
+_BY_A_PROGRAM = "a program changed it, which cannot be undone"
 
 
 @dataclass(frozen=True)
@@ -37,21 +40,39 @@ class _LeftAlone(Exception):
     pass
 
 
-def look(run: str | None) -> Undoable:
+def look(run: str) -> Undoable:
     """What `undo` would take back."""
     with _opened(run) as log:
         paths = dict.fromkeys(step["path"] for step in log.steps)
         return Undoable(run_of(log.journal), log.folder, list(paths))
 
 
-def undo(run: str | None) -> Outcome:
-    """By default the last run that wrote. What cannot be undone stays in its journal."""
+def last_that_wrote(
+    among: Collection[str] | None = None, command: str = "llmbox undo"
+) -> str | None:
+    """The run that is meant when none is named. It never passes over one that changed files."""
+    names = [each.name for each in journals() if among is None or run_of(each) in among]
+    last, run = (names[-1], run_of(Path(names[-1]))) if names else ("", None)
+    later = [x for x in program_changes.recorded() if among is None or x.run in among]
+    if not later or later[-1].name <= last:
+        return run
+    changed = some(later[-1].paths, 3)
+    what = f"changed {changed}" if changed else "may have changed files"
+    earlier = f" To take back the run before it, type: {command} {run}" if run else ""
+    raise UsageError(
+        f"Nothing was undone. In run {later[-1].run} a program {what}, and a program's changes"
+        f" cannot be undone.{earlier}"
+    )
+
+
+def undo(run: str) -> Outcome:
+    """What cannot be undone stays in its journal."""
     with closing(undo_in_steps(run)) as steps:
         *_, outcome = steps
     return outcome
 
 
-def undo_in_steps(run: str | None) -> Generator[Outcome, None, None]:
+def undo_in_steps(run: str) -> Generator[Outcome, None, None]:
     """The outcome so far, after each step. If it is stopped, a later undo does the rest."""
     with _opened(run) as log:
         outcome = Outcome(run_of(log.journal), kept=log.unclaimed_copies())
@@ -80,6 +101,8 @@ def undo_in_steps(run: str | None) -> Generator[Outcome, None, None]:
             log.keep_only(stuck)
         else:
             shutil.rmtree(log.journal)
+        for changed in (each for each in program_changes.recorded() if each.run == outcome.run):
+            outcome.left.update({x: _BY_A_PROGRAM for x in changed.paths if x not in outcome.left})
         yield outcome
 
 
@@ -88,10 +111,10 @@ def undoable() -> set[str]:
 
 
 @contextmanager
-def _opened(run: str | None) -> Iterator[Log]:
-    found = [each for each in journals() if run_of(each).startswith(run or "")]
-    if not found or (run and len(found) > 1):
-        which = f"No single run with changes to undo has the id {run}" if run else "Nothing to undo"
+def _opened(run: str) -> Iterator[Log]:
+    found = [each for each in journals() if run_of(each).startswith(run)]
+    if len(found) != 1:
+        which = f"No single run with changes to undo has the id {run}"
         raise UsageError(f"{which}. `llmbox history` lists the runs.")
     journal = found[-1]
     try:

@@ -9,15 +9,17 @@ from typing import NamedTuple
 
 from llmbox.errors import CallError
 from llmbox.formats import globs
-from llmbox.formats.account import Skipped
 from llmbox.mounts import disk
 from llmbox.mounts.cursor import Cursor
 from llmbox.mounts.mounts import Hidden, Mounts, PathRefusal, Place
+from llmbox.notes import Tally, Topic
 from llmbox.system.turns import Turns
 
 MAX_ENTRIES = 1_000_000  # in one folder, or matching one glob
 _MAX_ALTERNATIVES = 1000
-LEADING_OUT = "links that lead outside the mounts, or nowhere"
+LEADING_OUT = Topic("skipped links that lead outside the mounts, or nowhere")
+_UNLISTED = Topic("skipped folders that cannot be listed")
+_HIDDEN = Topic("skipped hidden files or folders", kind="remark")
 _ARCHIVE = re.compile(r"\.(zip|[jw]ar|tar|t[gx]z|tbz2?|tzst|tar\.[\w*]+)$", re.IGNORECASE)
 
 
@@ -64,7 +66,7 @@ def archive_above(mounts: Mounts, path: str) -> Entry | None:
     return None
 
 
-async def glob(mounts: Mounts, pattern: str, skipped: Skipped | None = None) -> list[Entry]:
+async def glob(mounts: Mounts, pattern: str, skipped: Tally | None = None) -> list[Entry]:
     """`*`, `?`, `[a-z]`, `{a,b}` and `**`. As in a shell, wildcards skip names with a dot first."""
     try:
         alternatives = globs.alternatives(pattern, _MAX_ALTERNATIVES)
@@ -96,10 +98,10 @@ class Walk:
         self,
         mounts: Mounts,
         cursor: Cursor,
-        skipped: Skipped | None = None,
+        skipped: Tally | None = None,
         counts_hidden: bool = False,
     ) -> None:
-        self._skipped, self._counts_hidden = skipped or Skipped(), counts_hidden
+        self._skipped, self._counts_hidden = skipped or Tally(), counts_hidden
         self._mounts, self._cursor, self._turns = mounts, cursor, Turns()
 
     async def entries(self, folder: Entry) -> AsyncIterator[Entry]:
@@ -159,7 +161,7 @@ class Walk:
                     elif doors and (door := doors & reached) and _ARCHIVE.search(entry.path):
                         yield entry._replace(inner="/".join(segments[min(door) :]))
             except PermissionError:
-                self._skipped.add("folders that cannot be listed", folder.path)
+                self._skipped.add(_UNLISTED, folder.path)
             except OSError:  # as in a shell, what is not there has no matches
                 pass
 
@@ -177,7 +179,7 @@ class Walk:
             return Entry(place.path, stat.S_ISDIR(target.st_mode), is_link=True)
         except Hidden:
             if self._counts_hidden:
-                self._skipped.add("hidden files or folders")
+                self._skipped.add(_HIDDEN)
             return None
         except (PathRefusal, OSError):
             return Entry(os.path.join(folder.path, found.name), False, is_link=True, leads_out=True)

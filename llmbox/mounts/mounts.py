@@ -5,12 +5,14 @@ descriptor without following any link, so a link swapped in between leads nowher
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from llmbox.errors import CallError
-from llmbox.mounts.paths import fold, is_within, normal, resolve
+from llmbox.formats import globs
+from llmbox.mounts.paths import fold, is_within, normal, resolve, upwards
 from llmbox.mounts.rules import Rules
 from llmbox.sandbox.capability import Refusal
 
@@ -40,6 +42,13 @@ class Mount:
     writable: bool
     is_file: bool
     descriptor: int  # of `folder`
+    given: str = ""  # the path or glob, as it was typed
+    pattern: str | None = None  # that glob, made absolute
+
+    @property
+    def name(self) -> str:
+        """For the model, a saved job or a message. All the matches of a glob share one."""
+        return self.pattern or self.path
 
     @property
     def folder(self) -> str:
@@ -83,6 +92,12 @@ class Mounts:
         self.folder = folder  # the current one
         self.footprint = Footprint()
         self.changed: dict[str, None] = {}
+        # A glob can give thousands of mounts, so they are looked up and not searched.
+        self._named = {top for each in mounts for top in (each.path, each.real)}
+        self._files = {top for each in mounts if each.is_file for top in (each.path, each.real)}
+        read_only_last = sorted(mounts, key=lambda each: each.writable)[::-1]
+        self._by_real = {each.real: each for each in read_only_last}
+        self._by_folded = {fold(each.real): each for each in read_only_last}
 
     def unnoted(self) -> "Mounts":
         """The same view, for uses that are no part of a saved job."""
@@ -115,10 +130,23 @@ class Mounts:
         here = os.path.join(self.folder, path)
         if os.path.isabs(path) or self._tops(normal(here)):
             return self.folder
-        if self._deepest(resolve(here)[0]) or len({each.real for each in self.all}) > 1:
+        if self._deepest(resolve(here)[0]):
             return self.folder
-        only = self.all[0]
-        return os.path.dirname(only.path) if only.is_file else only.path
+        is_partly_mounted = any(each.is_file or each.pattern for each in self.all[:1])
+        start = normal(globs.split(here)[0])  # as in logs/*.log, where only some of logs is mounted
+        if is_partly_mounted and start != self.folder and self.leading_to_mounts(start):
+            return self.folder
+        return self._only_folder or self.folder
+
+    @cached_property
+    def _only_folder(self) -> str | None:
+        """That of the only mount, or of the only glob."""
+        if len(self._by_real) == 1:
+            only = self.all[0]
+            return os.path.dirname(only.path) if only.is_file else only.path
+        if len({each.name for each in self.all}) == 1:
+            return os.path.commonpath([each.path for each in self.all])
+        return None
 
     def locate(self, path: str) -> Place:
         anchored = self._anchored(path)
@@ -139,9 +167,9 @@ class Mounts:
         mount = self._deepest(real)
         if mount is None:
             how = "a link leads" if self._tops(asked) else "it is"
-            listed = ", ".join(dict.fromkeys(each.path for each in self.all))
+            listed = ", ".join(dict.fromkeys(each.name for each in self.all))
             way_out = "--mount would allow it"
-            if len(self.all) > 1 and not os.path.isabs(shown):
+            if not (self._only_folder or os.path.isabs(shown)):
                 way_out = f"with several mounts, give a full path. Otherwise {way_out}"
             raise _Outside(shown, f"{how} outside the mounts ({listed}); {way_out}")
         place = Place(asked, real, mount, tuple(filter(self._tops, through)))
@@ -151,7 +179,7 @@ class Mounts:
 
     def inside(self, folder: Place) -> Callable[[str], Place]:
         """`check`, for the names in a folder. Most need only their last part looked at."""
-        tops = {top for each in self.all for top in (each.path, each.real)}
+        tops = self._named
         is_plain = not (folder.through or any(map(self.rules.has_secret_name, folder.names)))
         path_start, real_start = (f"{each.rstrip('/')}/" for each in (folder.path, folder.real))
 
@@ -186,9 +214,7 @@ class Mounts:
         with suppress(_Outside):
             self.locate(path)  # a link to a hidden file is hidden
         place = self.check_writable(normal(asked or "/"), real, path, through)
-        if any(
-            is_within(fold(top), fold(real)) for each in self.all for top in (each.path, each.real)
-        ):
+        if any(is_within(fold(top), fold(real)) for top in self._named):
             raise PathRefusal(path, "it is a mount, or holds one")
         return place
 
@@ -196,7 +222,7 @@ class Mounts:
         self, asked: str, real: str, path: str, through: Sequence[str] = ()
     ) -> Place:
         place = self.check(asked, real, path, through)
-        for mount in (place.mount, self._deepest(place.real, fold)):
+        for mount in (place.mount, _deepest_in(self._by_folded, fold(place.real))):
             if mount and not mount.writable:
                 flag = f"--mount {mount.path}:rw"
                 raise PathRefusal(path, f"the mount is read-only; {flag} would allow writing")
@@ -219,8 +245,7 @@ class Mounts:
             raise Hidden(shown, "process information and llmbox's own files are out of reach")
         parent = os.path.dirname(path)
         tops = self._tops(path) or [parent]
-        is_mounted_file = any(each.is_file and path in (each.path, each.real) for each in self.all)
-        outermost = min([*tops, parent] if is_mounted_file else tops, key=len)
+        outermost = min([*tops, parent] if path in self._files else tops, key=len)
         if self.rules.is_hidden_by_flag(path, outermost):
             raise Hidden(shown, "it is hidden by --hide")
         if self.rules.is_hidden_by_default(path, max(tops, key=len)):
@@ -228,11 +253,14 @@ class Mounts:
 
     def _tops(self, path: str) -> list[str]:
         """The mounts that a path is in by its name alone."""
-        return [top for each in self.all for top in (each.path, each.real) if is_within(path, top)]
+        return [each for each in upwards(path) if each in self._named]
 
-    def _deepest(self, real: str, spell: Callable[[str], str] = str) -> Mount | None:
-        holding = [each for each in self.all if is_within(spell(real), spell(each.real))]
-        return max(holding, key=lambda each: (len(each.real), not each.writable), default=None)
+    def _deepest(self, real: str) -> Mount | None:
+        return _deepest_in(self._by_real, real)
+
+
+def _deepest_in(mounts: Mapping[str, Mount], path: str) -> Mount | None:
+    return next((mounts[each] for each in upwards(path) if each in mounts), None)
 
 
 def _check_spelling(path: str) -> None:

@@ -2,12 +2,21 @@
 
 import os
 import unicodedata
+from collections.abc import Iterator
 
 _MAX_LINKS = 40  # as in Linux
 
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def upwards(path: str) -> Iterator[str]:
+    """The path, and each folder above it."""
+    while path.strip("/"):
+        yield path
+        path = path.rpartition("/")[0]
+    yield "/"
 
 
 def names_below(path: str, folder: str) -> list[str]:

@@ -8,12 +8,13 @@ from dataclasses import replace
 from typing import Any
 
 from llmbox.errors import CallError
-from llmbox.formats.account import Skipped, unsearched
+from llmbox.formats.account import unsearched
 from llmbox.formats.signatures import COMPANIONS, SQLITE
 from llmbox.mounts import disk, sources
 from llmbox.mounts.cursor import Cursor
 from llmbox.mounts.mounts import Mounts, Place
 from llmbox.mounts.sources import Source
+from llmbox.notes import Tally
 from llmbox.reader.client import Files, Origin, Reader, Supply
 
 _FIRST_BATCH, _LARGEST_BATCH = 8, 100
@@ -22,14 +23,14 @@ _FIRST_BATCH, _LARGEST_BATCH = 8, 100
 def origin(
     mounts: Mounts,
     found: AsyncGenerator[Source, None] | Iterable[Source],
-    skipped: Skipped | None = None,
+    skipped: Tally | None = None,
     may_skip: bool = False,
     for_tables: bool = False,
 ) -> Origin:
     """With `may_skip`, only a file that was named must open."""
     listed = found if isinstance(found, AsyncGenerator) else _each(found)
     open_one = functools.partial(_open, mounts, may_skip, for_tables)
-    return Origin(_supply(listed, skipped or Skipped(), open_one), None, _visibility(mounts))
+    return Origin(_supply(listed, skipped or Tally(), open_one), None, _visibility(mounts))
 
 
 def one(mounts: Mounts, path: str) -> Origin:
@@ -39,12 +40,12 @@ def one(mounts: Mounts, path: str) -> Origin:
 async def start_of(mounts: Mounts, reader: Reader, path: str, size: int) -> tuple[str, list[str]]:
     """At least `size` bytes of its text, if it has as many, and the warnings."""
     found = await reader.gather("start", {"size": size}, one(mounts, path))
-    return found.body.decode(errors="replace"), found.warnings
+    return found.body.decode(errors="replace"), [each.text for each in found.notes]
 
 
 async def _supply(
     found: AsyncGenerator[Source, None],
-    skipped: Skipped,
+    skipped: Tally,
     open_one: Callable[[Cursor, Source, list[int]], dict[str, Any]],
 ) -> Supply:
     """A failure comes after the files before it."""
@@ -63,7 +64,7 @@ async def _supply(
                             _close(opened)
         except CallError as error:
             failure = error
-        if entries := entries + [{"warning": each} for each in skipped.warnings() if not failure]:
+        if entries := entries + [{"note": each} for each in skipped.take() if not failure]:
             yield Files(entries, opened)
     finally:
         _close(opened)
@@ -88,8 +89,7 @@ def _open(
     except CallError as error:
         if source.found == "named" or not may_skip:
             raise
-        kind, warning = unsearched(error)
-        return {"warning": warning, "kind": kind}
+        return {"note": unsearched(error)}
     entry = {"name": place.path, "found": source.found, "inner": source.inner}
     companions = _open_companions(cursor, place, opened) if for_tables else []
     return entry | {"group": source.group, "companions": companions}

@@ -11,12 +11,8 @@ from llmbox.config.folders import data_folder, settings_folder
 from llmbox.errors import UsageError
 from llmbox.formats import globs
 from llmbox.mounts.paths import fold, names_below, normal
+from llmbox.mounts.secret_files import is_secret
 
-HIDDEN_BY_DEFAULT = (
-    *(".env", ".env.*", ".ssh", ".aws", ".gnupg", ".netrc", ".npmrc", ".pypirc"),
-    *(".git-credentials", "id_rsa", "id_ecdsa", "id_ed25519", "*.pem", "*.key"),
-)
-_SHOWN_BY_DEFAULT = (".env.example",)
 _MAX_ALTERNATIVES = 100_000
 _RUN_LATER = (".git", ".envrc")
 
@@ -24,9 +20,8 @@ _RUN_LATER = (".git", ".envrc")
 class Rules:
     def __init__(self, hide: Sequence[str], reveal: Sequence[str], folder: str = "/") -> None:
         self._hide = _Patterns(hide, folder)
-        self._reveal = _Patterns([*reveal, *_SHOWN_BY_DEFAULT], folder)
+        self._reveal = _Patterns(reveal, folder)
         self._reveals = bool(reveal)
-        self._secret = _Patterns(HIDDEN_BY_DEFAULT, folder)
         self._private = _resolved([*_process_folders(), settings_folder(), data_folder()])
         self._own_code = _resolved(_code_folders())
 
@@ -37,17 +32,17 @@ class Rules:
     def may_hide(self, path: str) -> bool:
         """A quick first test, for a file whose folder is visible."""
         folded = fold(path)
-        return self._hide.has_paths or self._hide.match(folded) or self._secret.match(folded)
+        return self._hide.has_paths or self._hide.match(folded) or is_secret(folded)
 
     def has_secret_name(self, path: str) -> bool:
-        return any(map(self._secret.match, _steps(fold(path), "/")))
+        return any(map(is_secret, _steps(fold(path), "/")))
 
     def is_hidden_by_flag(self, path: str, top: str) -> bool:
         return any(map(self._hide.match, _steps(fold(path), top)))
 
     def is_hidden_by_default(self, path: str, top: str) -> bool:
         """Names from `top` upwards do not count: mounting a hidden name reveals it."""
-        secret = filter(self._secret.match, _steps(fold(path), top))
+        secret = filter(is_secret, _steps(fold(path), top))
         return not all(map(self._reveal.match, secret)) and not self._reveal.match(fold(path))
 
     def is_revealed(self, path: str) -> bool:

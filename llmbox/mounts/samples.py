@@ -82,7 +82,7 @@ class Sampler:
         if not text.strip():
             return
         sample.lines = re.split(r"\r\n|\r|\n", text.rstrip(), maxsplit=_LINES)[:_LINES]
-        sample.notes += start.warnings
+        sample.notes += [each.text for each in start.notes]
         arguments = {"step": "profile", "name": sample.path, "is_table": sample.kind == "table"}
         ending = {"is_whole": is_whole, "last": self._mask(start.value["last"])}
         found = await self._reader.answer("preview", arguments | ending, text.encode())

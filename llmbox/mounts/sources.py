@@ -7,14 +7,20 @@ from typing import NamedTuple
 
 from llmbox.errors import CallError
 from llmbox.formats import globs
-from llmbox.formats.account import Skipped
 from llmbox.formats.content import Found
 from llmbox.mounts import disk, listing
 from llmbox.mounts.cursor import Cursor
 from llmbox.mounts.ignores import Ignores
 from llmbox.mounts.listing import Entry
 from llmbox.mounts.mounts import Mounts, Place
+from llmbox.notes import Tally, Topic
 from llmbox.reader.client import Reader
+
+_FOLDERS = Topic("skipped folders", "A glob with ** goes into them.")
+_LINKS = Topic("skipped links to folders", "Name one to search it.")
+_IGNORED = Topic(
+    "skipped files or folders that git ignores", "To search them too, pass {ignored: true}."
+)
 
 
 class Source(NamedTuple):
@@ -39,7 +45,7 @@ class Sources:
         self, mounts: Mounts, reader: Reader, folders: bool = False, ignored: bool = False
     ) -> None:
         self._mounts, self._reader, self._folders, self._ignored = mounts, reader, folders, ignored
-        self.skipped = Skipped()
+        self.skipped = Tally()
 
     async def expand(self, names: list[str]) -> AsyncGenerator[Source, None]:
         """The name of an existing file is never taken as a pattern."""
@@ -64,11 +70,11 @@ class Sources:
     async def _matching_files(self, pattern: str) -> list[Entry]:
         found = await listing.glob(self._mounts, pattern, self.skipped)
         if not (files := [entry for entry in found if not entry.is_folder]):
-            why = "".join(f"; it {each}" for each in self.skipped.warnings())
+            why = "".join(f"; it {each.text}" for each in self.skipped.take())
             raise CallError("ENOENT", f"ENOENT: no file matches '{pattern}'{why}", path=pattern)
         for entry in found if len(files) < len(found) and "**" not in pattern else ():
             if entry.is_folder:
-                self.skipped.add("folders", entry.path, "A glob with ** goes into them.")
+                self.skipped.add(_FOLDERS, entry.path)
         return sorted(files, key=lambda entry: globs.natural(entry.path))
 
     async def _walk(self, top: str) -> AsyncIterator[Entry]:
@@ -93,12 +99,11 @@ class Sources:
 
     def _is_wanted(self, entry: Entry, ignored: set[str]) -> bool:
         if entry.path in ignored:
-            advice = "To search them too, pass {ignored: true}."
-            self.skipped.add("files or folders that git ignores", entry.path, advice)
+            self.skipped.add(_IGNORED, entry.path)
         elif entry.leads_out:
             self.skipped.add(listing.LEADING_OUT, entry.path)
         elif entry.is_link and entry.is_folder:
-            self.skipped.add("links to folders", entry.path, "Name one to search it.")
+            self.skipped.add(_LINKS, entry.path)
         else:
             return entry.name != ".git"
         return False

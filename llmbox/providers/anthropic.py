@@ -6,7 +6,7 @@ from typing import Any
 import anthropic
 from anthropic.types import Message as NativeMessage
 
-from llmbox.providers import caching, failures, sizes, tool
+from llmbox.providers import caching, failures, sizes, tool, transport
 from llmbox.providers.protocol import (
     CONNECT_SECONDS,
     SILENCE_SECONDS,
@@ -34,11 +34,11 @@ _STOPS: dict[str, Stop] = {
 }
 
 
-def client_options() -> dict[str, Any]:
+def client_options(endpoint: Endpoint) -> dict[str, Any]:
     return {
         "max_retries": 0,
         "timeout": anthropic.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
-        "http_client": anthropic.DefaultAsyncHttpxClient(event_hooks=sizes.response_hooks()),
+        "http_client": anthropic.DefaultAsyncHttpxClient(**transport.http_options(endpoint)),
     }
 
 
@@ -50,13 +50,14 @@ class Anthropic:
     ) -> None:
         self._model = endpoint.model
         self._client = cloud or anthropic.AsyncAnthropic(
-            api_key=endpoint.key, base_url=endpoint.base_url, **client_options()
+            api_key=endpoint.key, base_url=endpoint.base_url, **client_options(endpoint)
         )
         # Not every cloud takes cache_control at the top level. They all take it on a block.
         self._cache_control: Any = anthropic.omit if cloud else {"type": "ephemeral"}
         self._marked = caching.marked if cloud else caching.unmarked
-        if endpoint.key_only:  # no argument stops the SDK from reading ANTHROPIC_CUSTOM_HEADERS
-            self._client._custom_headers = {}
+        # No argument stops the SDK from reading ANTHROPIC_CUSTOM_HEADERS.
+        headers = transport.allowed_headers(endpoint, self._client._custom_headers)
+        self._client._custom_headers = headers
         self._messages = self._client.messages
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[ProviderEvent, None]:

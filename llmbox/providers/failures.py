@@ -39,6 +39,12 @@ class RejectedError(ProviderError):
     """For something in the request itself."""
 
 
+class UnauthorizedError(ProviderError):
+    def __init__(self, reason: str, advice: str) -> None:
+        super().__init__(f"{reason}\n{advice}")
+        self.reason = reason
+
+
 class ToolsRejectedError(ProviderError):
     pass
 
@@ -70,6 +76,8 @@ def status_error(status: int, body: object, headers: Mapping[str, str]) -> Provi
         return RejectedError(message)
     if (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in str(body):
         return TransientError(message, _retry_delay(body) or retry_after(headers))
+    if status in (401, 403):
+        return UnauthorizedError(message, _ADVICE[status])
     return ProviderError(f"{message}\n{_ADVICE[status]}" if status in _ADVICE else message)
 
 

@@ -8,7 +8,7 @@ from google import genai
 from google.genai import errors, types
 from google.genai.client import DebugConfig
 
-from llmbox.providers import failures, sizes, tool
+from llmbox.providers import failures, sizes, tool, transport
 from llmbox.providers.protocol import (
     SILENCE_SECONDS,
     Endpoint,
@@ -38,7 +38,7 @@ class Gemini:
     def __init__(self, endpoint: Endpoint, vertex: dict[str, Any] | None = None) -> None:
         self._model = endpoint.model
         # Our own client, or the SDK would use aiohttp wherever that happens to be installed.
-        self._http = httpx2.AsyncClient(event_hooks=sizes.response_hooks())
+        self._http = httpx2.AsyncClient(**transport.http_options(endpoint))
         options = types.HttpOptions(
             base_url=endpoint.base_url,
             timeout=int(SILENCE_SECONDS * 1000),

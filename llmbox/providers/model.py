@@ -9,9 +9,10 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from llmbox.config.options import ModelChoice
-from llmbox.errors import UsageError
+from llmbox.errors import ProviderError, UsageError
 from llmbox.providers import registry, stalls
 from llmbox.providers.clouds import setup
+from llmbox.providers.failures import UnauthorizedError
 from llmbox.providers.protocol import Prompt, Provider, ProviderEvent, Reply, Usage
 from llmbox.system.threads import in_thread
 
@@ -59,8 +60,16 @@ class Model:
     def named(self, model: str) -> "Model":
         """Another model on the same server."""
         base_url = self.endpoint.base_url if self.own_server else None
+        endpoint = self.endpoint
         return Model(
-            ModelChoice(self.endpoint.provider, model, base_url, self._api_key, self.endpoint.tools)
+            ModelChoice(
+                endpoint.provider,
+                model,
+                base_url,
+                self._api_key,
+                endpoint.tools,
+                endpoint.key_variable,
+            )
         )
 
     def has_price(self) -> bool:
@@ -83,11 +92,22 @@ class Model:
         events = provider.stream(prompt)
         if self.row.module != "local":  # which has a download and a load to wait for
             events = stalls.watched(events)
-        async with aclosing(events):
-            async for event in events:
-                if isinstance(event, Reply):
-                    event = replace(event, usage=priced(event.usage, self.endpoint, self._seller))
-                yield event
+        try:
+            async with aclosing(events):
+                async for event in events:
+                    if isinstance(event, Reply):
+                        usage = priced(event.usage, self.endpoint, self._seller)
+                        event = replace(event, usage=usage)
+                    yield event
+        except UnauthorizedError as error:
+            if self._key() or not self._withholds_usual_key:
+                raise
+            example = self.row.key_variable or "MY_KEY"
+            raise ProviderError(
+                f"{error.reason}\nNo key was sent, because {self.address} is not the provider's"
+                f" usual server. To send one there, pass --key-variable {example}, or api_key= in"
+                " Python."
+            ) from error
 
     async def list_models(self) -> list[str]:
         return await (await self._connected()).list_models()
@@ -104,10 +124,17 @@ class Model:
             self._provider = self._provider or provider
         return self._provider
 
+    @property
+    def _withholds_usual_key(self) -> bool:
+        """A company's cloud is the exception: there, a base URL is how its server is named."""
+        return self.own_server and self.row.module not in setup.MODULES
+
     def _key(self) -> str | None:
         if self._api_key is not None:
             return registry.checked_key("api_key", self._api_key, self.endpoint.needs_key)
-        variable = next(filter(setup.first_set, self.row.key_variables), self.row.key_variable)
+        variable = self.endpoint.key_variable
+        if not (variable or self._withholds_usual_key):
+            variable = next(filter(setup.first_set, self.row.key_variables), self.row.key_variable)
         if not variable:
             return None
         return registry.checked_key(variable, os.environ.get(variable, ""), self.endpoint.needs_key)

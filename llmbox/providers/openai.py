@@ -8,7 +8,7 @@ from typing import Any
 import openai
 from openai.types import CompletionUsage
 
-from llmbox.providers import caching, failures, sizes
+from llmbox.providers import caching, failures, transport
 from llmbox.providers.openai_messages import TOOL, Incoming, outgoing
 from llmbox.providers.protocol import (
     CONNECT_SECONDS,
@@ -31,11 +31,11 @@ _STOPS: dict[str, Stop] = {
 }
 
 
-def client_options() -> dict[str, Any]:
+def client_options(endpoint: Endpoint) -> dict[str, Any]:
     return {
         "max_retries": 0,
         "timeout": openai.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
-        "http_client": openai.DefaultAsyncHttpxClient(event_hooks=sizes.response_hooks()),
+        "http_client": openai.DefaultAsyncHttpxClient(**transport.http_options(endpoint)),
     }
 
 
@@ -43,14 +43,15 @@ class OpenAI:
     def __init__(self, endpoint: Endpoint, cloud: openai.AsyncOpenAI | None = None) -> None:
         self._model = endpoint.model
         self._client = cloud or openai.AsyncOpenAI(
-            api_key=endpoint.key, base_url=endpoint.base_url, **client_options()
+            api_key=endpoint.key, base_url=endpoint.base_url, **client_options(endpoint)
         )
         host = self._client.base_url.host
         must_ask = caching.is_claude_on_openrouter(endpoint.provider, host, endpoint.model)
         self._marked = caching.marked if must_ask else caching.unmarked
         if endpoint.key_only:  # no argument stops the SDK from taking these from its variables
             self._client.organization = self._client.project = self._client.admin_api_key = None
-            self._client._custom_headers = {}
+        headers = transport.allowed_headers(endpoint, self._client._custom_headers)
+        self._client._custom_headers = headers
         self._completions = self._client.chat.completions
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[ProviderEvent, None]:

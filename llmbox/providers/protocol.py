@@ -23,6 +23,7 @@ class Endpoint:
     key: str = field(default="", repr=False)
     key_only: bool = False  # it borrows another provider's SDK, whose variables are not for it
     tools: bool = True  # whether to offer the tool
+    key_variable: str | None = None  # that the person named, in place of the provider's usual one
 
 
 @dataclass(frozen=True)

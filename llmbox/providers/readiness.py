@@ -10,7 +10,7 @@ def lack(row: Row, base_url: str | None = None) -> str | None:
     has_key = bool(setup.first_set(*row.key_variables))
     if row.module in setup.MODULES:
         return setup.missing(row.module, row.default_model or "", base_url, has_key)
-    if row.key_variables and row.needs_key and not has_key:
+    if row.key_variables and row.needs_key and not (has_key or base_url):
         return " or ".join(row.key_variables)
     return None
 

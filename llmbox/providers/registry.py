@@ -41,6 +41,7 @@ def _preset(name: str, base_url: str, model: str) -> Row:
 
 
 DEFAULT_PROVIDER = "anthropic"
+_NOT_THE_KEY = "must be the name of a variable, not the key itself"
 _BUILT_IN = {
     "anthropic": Row(
         "anthropic",
@@ -110,16 +111,24 @@ def choose(choice: ModelChoice) -> tuple[Endpoint, Row]:
     if base_url and not _is_url(base_url):
         reason = f"must start with https:// or http://: {base_url}"
         raise UsageError(f"--base-url {reason}") if choice.base_url else _bad("base_url", reason)
+    key_variable = choice.key_variable
+    if key_variable and not _is_variable(key_variable):
+        raise UsageError(f"--key-variable {_NOT_THE_KEY}")
+    if not key_variable and base_url == saved.get("base_url"):  # it was saved for that server
+        key_variable = saved.get("key_variable")
+        if key_variable and not _is_variable(key_variable):
+            raise _bad("key_variable", _NOT_THE_KEY)
     compatible_server = name == "openai" and bool(base_url)
     wishes = choice.tools, row.tools, settings.load().get("tools"), True
     endpoint = Endpoint(
         name,
         model or ("" if compatible_server else row.default_model or ""),
         base_url or row.base_url,
-        needs_key=row.needs_key and not compatible_server,
+        needs_key=bool(key_variable) or (row.needs_key and base_url in (None, "", row.base_url)),
         context_window=saved.get("context_window", row.context_window),
         key_only=row.base_url is not None or row.module in setup.MODULES,
         tools=row.module != "local" and next(x for x in wishes if x is not None),
+        key_variable=key_variable or None,
     )
     return endpoint, row
 
@@ -142,8 +151,8 @@ def _named_endpoint(name: str, table: dict[str, Any]) -> Row:
         raise _bad(f"{key}.base_url", "is needed, and must start with https:// or http://")
     if protocol not in BASE_URL_VARIABLES:
         raise _bad(f"{key}.protocol", f"must be one of: {', '.join(BASE_URL_VARIABLES)}")
-    if not re.fullmatch(r"[A-Za-z_]\w*", table.get("key_variable", "_"), re.ASCII):
-        raise _bad(f"{key}.key_variable", "must be the name of a variable, not the key itself")
+    if not _is_variable(table.get("key_variable", "_")):
+        raise _bad(f"{key}.key_variable", _NOT_THE_KEY)
     return Row(
         protocol,
         table.get("model"),
@@ -152,6 +161,10 @@ def _named_endpoint(name: str, table: dict[str, Any]) -> Row:
         context_window=table.get("context_window"),
         tools=table.get("tools"),
     )
+
+
+def _is_variable(text: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z_]\w*", text, re.ASCII))
 
 
 def _is_url(text: str) -> bool:

@@ -15,6 +15,6 @@ none itself. Frames are as in sandbox/wire.py:
              {type: "part", id, value, text, ...news}      body: bytes
              {type: "end", id, error?, ...news}
 
-The news is `warnings`, `read` (bytes by path) and `progress`. Descriptors go ahead of their frame,
+The news is `notes`, `read` (bytes by path) and `progress`. Descriptors go ahead of their frame,
 on a socket of their own.
 """

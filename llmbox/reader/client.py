@@ -9,6 +9,7 @@ from contextlib import aclosing
 from typing import Any, NamedTuple
 
 from llmbox.errors import CallError
+from llmbox.notes import Note
 from llmbox.reader.starting import READER, start
 from llmbox.sandbox.capability import Progress, Result
 from llmbox.sandbox.process import ChildProcess
@@ -31,7 +32,7 @@ class Files(NamedTuple):
 class Answer(NamedTuple):
     value: Any
     body: bytes
-    warnings: list[str]
+    notes: list[Note]
 
 
 Supply = AsyncGenerator[Files | bytes, None]
@@ -87,7 +88,7 @@ class Reader:
                     result = _result(frame, origin.on_read)
                     name = result.progress.name if result.progress else name
                     try:
-                        if kind == "part" or result.warnings:
+                        if kind == "part" or result.notes:
                             yield result
                     finally:
                         _give_back(frame)
@@ -106,14 +107,14 @@ class Reader:
         return await self.gather(job, arguments, with_inputs(inputs))
 
     async def gather(self, job: str, arguments: dict[str, Any], origin: Origin) -> Answer:
-        value, body, warnings = None, bytearray(), list[str]()
+        value, body, notes = None, bytearray(), list[Note]()
         async with aclosing(self.stream(job, arguments, origin)) as results:
             async for result in results:
                 assert not isinstance(result.body, str)
                 body += result.body
-                warnings += result.warnings
+                notes += result.notes
                 value = value if result.value is None else result.value
-        return Answer(value, bytes(body), warnings)
+        return Answer(value, bytes(body), notes)
 
     async def aclose(self) -> None:
         starting, self._starting = self._starting, None
@@ -255,9 +256,9 @@ def _result(frame: Frame, on_read: Callable[[str, int], None] | None) -> Result:
     for name, size in frame.field("read", dict).items() if on_read else ():
         on_read(name, int(size))  # type: ignore[misc]
     progress = Progress(*given) if (given := frame.header.get("progress")) else None
-    value, warnings = frame.header.get("value"), frame.field("warnings", list)
+    value, notes = frame.header.get("value"), [Note(*x) for x in frame.field("notes", list)]
     body = frame.loan.body if frame.loan else frame.body
-    return Result(value, body, warnings, progress, bool(frame.header.get("text")))
+    return Result(value, body, notes, progress, bool(frame.header.get("text")))
 
 
 def _give_back(frame: Frame | _Death) -> None:

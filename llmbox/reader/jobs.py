@@ -115,13 +115,18 @@ def _encode(order: Order) -> Iterator[Part]:
 
     layout = exports.Layout(**json.loads(order.inputs()[0]))
     tempfile.tempdir = order.arguments["scratch"]  # openpyxl keeps a sheet there
-    for content in order.contents():
+    for batch in order.batches():
+        content, old = next(batch), next(batch, None)
+        old = old if old and old.size else None
         if layout.format in ("csv", "tsv"):
-            yield from map(Part, gathered(exports.delimited(content, layout)))
+            pieces = gathered(exports.delimited(content, layout, old))
+            yield from (Part(each, is_text=False) for each in pieces)
             continue
         with tempfile.NamedTemporaryFile() as made:
             if layout.format == "xlsx":
-                exports.xlsx(content, layout, made.name)
+                from llmbox.formats import workbook_writing
+
+                workbook_writing.write(content, layout, old, made.name)
             else:
                 with _execution(order, "from rows") as execution:
                     execution.copy(content, made.name)

@@ -1,5 +1,6 @@
 """A reader's life: lock itself in, say that it is ready, and serve jobs, each on a thread."""
 
+import errno
 import gc
 import os
 import resource
@@ -12,7 +13,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from llmbox.errors import CallError
+from llmbox.errors import CallError, no_room
 from llmbox.formats.content import PIECE_SIZE, Part
 from llmbox.reader.jobs import JOBS
 from llmbox.reader.order import Delivery, Order, Stopped
@@ -21,6 +22,7 @@ from llmbox.sandbox.worker.channel import Channel
 from llmbox.sandbox.worker.shared_buffer import SLOT_SIZE, SharedBuffer
 
 _MAX_MESSAGE = 4000
+_DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _LIBRARIES = ("/etc/ld.so.cache", "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib")
 _MACHINE = ("/proc/self/cgroup", "/sys/fs/cgroup")  # DuckDB looks up its share of it
 Send = Callable[[dict[str, Any], bytes], None]
@@ -54,6 +56,8 @@ class Job:
         account = self.order.account
         if isinstance(error, MemoryError):
             error = account.error("ENOMEM", "reading ran out of memory (--max-memory)")
+        elif isinstance(error, OSError) and error.errno in _DISK_IS_FULL:
+            error = no_room("this call")
         elif not isinstance(error, CallError):
             error = account.error("ERR_INTERNAL", f"reading failed inside llmbox: {error!r}")
         assert isinstance(error, CallError)

@@ -9,10 +9,11 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from llmbox.errors import CallError
-from llmbox.formats.account import Account, unsearched
+from llmbox.formats.account import BINARY, Account, unsearched
 from llmbox.formats.content import Content
 from llmbox.formats.folders import Archive, may_be_archive
 from llmbox.formats.stored import stored
+from llmbox.notes import Note
 
 _PATHS_AT_ONCE = 40  # which fit in a header, however long they are
 
@@ -103,7 +104,7 @@ class Order:
             except CallError as error:
                 if content.found == "named" or not is_search:
                     raise
-                self.account.warn(*unsearched(error))
+                self.account.add(unsearched(error))
 
     def tables(self, content: Content) -> Iterator[Content]:
         """A path may go on into a database or a workbook, which leaves that part in `inner`."""
@@ -114,7 +115,7 @@ class Order:
             return
         for each in self.sources([content], takes_tables=True):
             if each.found == "member" and not tables.may_be_table(each):
-                self.account.skipped.add("binary files", each.name)
+                self.account.skipped.add(BINARY, each.name)
             else:
                 yield each
 
@@ -147,8 +148,8 @@ class Order:
         for entry in delivery.header["files"]:
             if self.is_cancelled:
                 raise Stopped
-            if warning := entry.get("warning"):
-                self.account.warn(entry.get("kind", warning), warning)
+            if note := entry.get("note"):
+                self.account.add(Note(*note))
                 continue
             last_lines = None if entry.get("inner") else self.arguments.get("last")
             span = self.arguments.get("span")

@@ -1,11 +1,11 @@
 """A second reader, for SQL and for making files. It may write, in one private folder."""
 
-import tempfile
 from typing import Any
 
 from llmbox.errors import CallError
 from llmbox.reader.client import Reader, ReaderProcess
 from llmbox.reader.starting import SQL_READER
+from llmbox.system.temporary import ScratchFolder
 
 
 class _Process(ReaderProcess):
@@ -13,17 +13,17 @@ class _Process(ReaderProcess):
 
 
 class ScratchReader(Reader):
-    _folder: tempfile.TemporaryDirectory[str] | None = None
+    _folder: ScratchFolder | None = None
 
     async def _start(self, setup: dict[str, Any]) -> ReaderProcess:
         """Each process starts with an empty one, whatever the last left when it was killed."""
         self._remove()
         try:
-            self._folder = tempfile.TemporaryDirectory(prefix="llmbox-", ignore_cleanup_errors=True)
+            self._folder = ScratchFolder()
         except OSError as error:
             message = f"EIO: no temporary folder could be made ({error}). Set TMPDIR"
             raise CallError("EIO", message) from error
-        return await _Process.start(setup | {"scratch": self._folder.name})
+        return await _Process.start(setup | {"scratch": self._folder.path})
 
     async def aclose(self) -> None:
         try:
@@ -33,4 +33,5 @@ class ScratchReader(Reader):
 
     def _remove(self) -> None:
         if self._folder:
-            self._folder.cleanup()
+            self._folder.remove()
+            self._folder = None

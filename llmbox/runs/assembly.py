@@ -31,7 +31,9 @@ class Assembly:
         ledger = scope.gate.ledger
         apis: list[Api] = [*opened, charts] if charts else [*opened]
         missing = hints(scope.hints) | ({} if charts else HINT)
-        sandbox = Sandbox(apis, limits, missing, ledger.mask, ledger.denied, scope.afterwords)
+        sandbox = Sandbox(
+            apis, limits, missing, ledger.mask, ledger.denied, ledger.noted, scope.afterwords
+        )
         return cls(scope, opened, scope.own.hold(sandbox), charts is not None)
 
     def wording(self, options: LoopOptions, small: bool, role: str | None = None) -> "Wording":

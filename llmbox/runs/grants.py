@@ -53,6 +53,11 @@ class Grants:
 
         return type(self)(tuple(map(change, self.each)))
 
+    def after(self, profile: Self, keywords: Iterable[str]) -> Self:
+        """With the profile's own items first, in each list that those keywords name."""
+        lists = (name for name in keywords if isinstance(self[name], tuple))
+        return self.changed(**{name: (*profile[name], *self[name]) for name in lists})
+
     def with_flags(self, words: Sequence[str]) -> Self:
         """More grants, as on a command line. The first may do without its dashes."""
         known = {
@@ -106,7 +111,8 @@ def _parse(keyword: str, value: Any) -> Any:
     if not form.repeats:
         path = checked(keyword, value, str | os.PathLike[str] | None)
         return None if path is None else form.parse(path)
-    if form.takes_pairs and isinstance(value, Mapping):
-        value = [f"{name}={each}" for name, each in value.items()]
+    if form.parse_pair and isinstance(value, Mapping):
+        names = listed(keyword, [*value], (str,))
+        return tuple(form.parse_pair(name, value[name]) for name in names)
     kinds = (str, os.PathLike) if form.takes_paths else (str,)
     return tuple(map(form.parse, listed(keyword, value, kinds)))

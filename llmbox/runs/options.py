@@ -32,10 +32,16 @@ class Options:
 
     @classmethod
     def parse(cls, keywords: Mapping[str, Any]) -> Self:
+        """A profile's lists are added to, and its other values replaced."""
+        profile: dict[str, Any] = {}
         if (name := checked("profile", keywords.get("profile"), str | None)) is not None:
-            keywords = _over(cls._profile(name), keywords)
-        grants = Grants.parse({name: keywords[name] for name in OPTIONS if name in keywords})
-        return cls(grants, *(settings.options(each, part_for(each, keywords)) for each in GROUPS))
+            profile = cls._profile(name)
+            keywords = {key: value for key, value in keywords.items() if value is not None}
+        merged = profile | dict(keywords)
+        grants = _grants(merged)
+        if in_both := OPTIONS.keys() & profile.keys() & keywords.keys():
+            grants = grants.after(_grants(profile), in_both)
+        return cls(grants, *(settings.options(each, part_for(each, merged)) for each in GROUPS))
 
     @classmethod
     def _profile(cls, name: str) -> dict[str, Any]:
@@ -53,17 +59,8 @@ class Options:
         return dict(profiles[name])
 
 
-def _over(profile: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Lists and tables add up, and any other value replaces the profile's."""
-
-    def items(value: Any) -> list[Any]:
-        return [f"{k}={v}" for k, v in value.items()] if isinstance(value, Mapping) else [*value]
-
-    merged = {**profile} | {key: value for key, value in given.items() if value is not None}
-    for key in OPTIONS.keys() & profile.keys() & given.keys():
-        if isinstance(profile[key], list | dict) and isinstance(given[key], list | tuple | Mapping):
-            merged[key] = items(profile[key]) + items(given[key])
-    return merged
+def _grants(keywords: Mapping[str, Any]) -> Grants:
+    return Grants.parse({name: keywords[name] for name in OPTIONS if name in keywords})
 
 
 def part_for(group: Any, keywords: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from llmbox.agent.conversation import Conversation
 from llmbox.config.options import LoopOptions
 from llmbox.history.record import Record
-from llmbox.providers import image_limits
 from llmbox.providers.model import Model
 from llmbox.runs.assembly import Assembly
 from llmbox.runs.question import Question
@@ -21,7 +20,6 @@ async def pose(
     options: LoopOptions,
     allow: Callable[[Model], None],
 ) -> Conversation:
-    image_limits.check(question.images, model.endpoint)
     conversation = Conversation(model, assembly.wording(options, model.row.small), allow)
     ledger, unchanged = assembly.scope.gate.ledger, False
     if earlier:

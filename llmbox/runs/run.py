@@ -119,7 +119,11 @@ class Run:
             error.rounds, error.usage, error.id = record.rounds, record.usage, record.id
 
     async def run(
-        self, script: str, whole: Transcript | None = None, for_model: bool = False
+        self,
+        script: str,
+        whole: Transcript | None = None,
+        for_model: bool = False,
+        is_data: bool = False,
     ) -> AsyncGenerator[Event, None]:
         """With no model. The record keeps only the head and tail of the output."""
         parameters.require(script, self._scope.outcome.parameters)
@@ -127,7 +131,9 @@ class Run:
         limit = self.options.loop.max_output
         played: list[Round] = []
         try:
-            rounds = play(self.assembly.sandbox, script, limit, for_model, played.append, whole)
+            rounds = play(
+                self.assembly.sandbox, script, limit, for_model, played.append, whole, is_data
+            )
             async with aclosing(self._charts.among(rounds, for_model)) as events:
                 async for event in events:
                     yield event
@@ -138,11 +144,13 @@ class Run:
         self._commit()
 
     async def ask(self, question: Question) -> AsyncGenerator[Event, None]:
-        from llmbox.agent.evidence import with_evidence
         from llmbox.agent.loop import Agent
+        from llmbox.agent.review import reviewed
+        from llmbox.providers import image_limits
         from llmbox.runs import saving
 
         model, earlier, loop = self._session.model, self._session.earlier, self.options.loop
+        image_limits.check(question.images, model.endpoint)  # before asking for a key or an extra
         model.require_usable()
         if not question.text.strip():
             raise UsageError(EMPTY_PROMPT)
@@ -167,7 +175,9 @@ class Run:
             self.gate.take_recent,
             self.assembly.reminders,
         )
-        work = with_evidence(agent, self._scope.checkers)
+        work = reviewed(
+            agent, self._scope.checkers, lambda: self._obstacle() if loop.save else None
+        )
         async with aclosing(self._charts.among(work, for_model=True)) as events:
             async for event in events:
                 await self._follow(event)
@@ -181,13 +191,32 @@ class Run:
 
     @property
     def can_save(self) -> bool:
-        return bool(self.record.answer if self.options.effects.plan else self._job)
+        return bool(self.record.answer) if self.options.effects.plan else not self._obstacle()
 
     def save(self, file: str | os.PathLike[str]) -> str:
-        """The job, or in plan mode the plan. Returns what to tell the person."""
+        """Saves the job, or in plan mode the plan, and returns what to tell the person."""
         from llmbox.runs import saving
 
-        return saving.save(self.record, self._job, self.options.effects.plan, file)
+        record = self.record
+        if self.options.effects.plan and record.answer:
+            return f"Saved the plan as {saving.save_plan(record.answer, file)}."
+        if self._job and self.can_save:
+            path = saving.save_job(self._job, file)
+            return f"Saved {path}; the command that runs it is at its top."
+        reason = self._obstacle() or "there is no plan"
+        error = (record.rounds[-1].error or "").partition("\n")[0] if record.rounds else ""
+        unsaved = NoAnswerError(f"Nothing was saved, because {reason}. {error}".strip())
+        unsaved.rounds, unsaved.usage, unsaved.id = record.rounds, record.usage, record.id
+        unsaved.answer = record.answer
+        raise unsaved
+
+    def _obstacle(self) -> str | None:
+        """Why there is no job to save, if there is none. A plan needs no script."""
+        if self.options.effects.plan:
+            return None
+        if self._job:
+            return next(filter(None, (each.obstacle for each in self._job.needs)), None)
+        return "the last script did not succeed" if self.record.rounds else "no script was run"
 
     @property
     def exit_status(self) -> int:
@@ -266,6 +295,7 @@ class Run:
                 for each in capabilities:
                     each.forget_use()
                 self._job, self._recorder.script = None, event.code
+                self.gate.ledger.forget_slips()
             case Round():
                 if event.error is None:
                     needs = [each.needs() for each in capabilities]

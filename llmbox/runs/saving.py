@@ -10,7 +10,7 @@ from pathlib import Path
 from llmbox.capabilities.protocol import Needs
 from llmbox.config.options import Limits
 from llmbox.errors import UsageError
-from llmbox.history.record import INTERRUPTED, Record
+from llmbox.history.record import Record
 from llmbox.runs.grants import flags
 from llmbox.runs.options import Options
 from llmbox.runs.parameters import MARK, header
@@ -53,36 +53,25 @@ def check_destination(file: str | os.PathLike[str], marks: Sequence[str] = _MARK
     return path
 
 
-def save(record: Record, job: Job | None, is_plan: bool, file: str | os.PathLike[str]) -> str:
-    if is_plan and record.answer:
-        return f"Saved the plan as {_save_plan(record.answer, file)}."
-    if job:
-        return f"Saved {_save_job(job, file)}; the command that runs it is at its top."
-    if all(each.error for each in record.rounds):
-        return "No script succeeded, so nothing was saved."
-    reason = (record.rounds[-1].error or INTERRUPTED).partition("\n")[0]
-    return (
-        "Nothing was saved: the last script did not succeed, and an earlier one may not do the"
-        f" whole job. {reason}"
-    )
-
-
-def _save_job(job: Job, file: str | os.PathLike[str]) -> Path:
+def save_job(job: Job, file: str | os.PathLike[str]) -> Path:
     path = check_destination(file)
     needs = (note for each in job.needs for note in each.notes)
     notes = [f"Question: {job.record.prompt}", *needs, job.command(path)]
     lines = (line for note in notes for line in re.split("\r\n|[\r\n\u2028\u2029]", note))
     comment = "".join(f"// {line}\n" for line in lines)
-    return write(f"{header(job.parameters)}{comment}\n{re.sub(r'^#!.*', '', job.script)}\n", path)
+    text = f"{header(job.parameters)}{comment}\n{re.sub(r'^#!.*', '', job.script)}\n"
+    return write(text, path, is_private=bool(job.parameters))
 
 
-def _save_plan(plan: str, file: str | os.PathLike[str]) -> Path:
+def save_plan(plan: str, file: str | os.PathLike[str]) -> Path:
     return write(f"{_PLAN_MARK}\n\n{plan}\n", check_destination(file))
 
 
-def write(text: str, path: Path, marks: Sequence[str] = _MARKS) -> Path:
+def write(text: str, path: Path, marks: Sequence[str] = _MARKS, is_private: bool = True) -> Path:
+    """A private file is the person's alone, even if the one that it replaces was not."""
+    data, mode = text.encode(errors="replace"), 0o600 if is_private else 0o666
     try:
-        write_whole(path, text.encode(errors="replace"), 0o666, is_new=not _is_ours(path, marks))
+        write_whole(path, data, mode, is_new=not _is_ours(path, marks), inherits=not is_private)
     except OSError as error:
         raise UsageError(f"Cannot save to {path}: {error.strerror}.") from error
     return path

@@ -13,6 +13,7 @@ from llmbox.history import store
 from llmbox.history.record import INTERRUPTED, Record
 from llmbox.runs.options import Options
 from llmbox.runs.run import Run
+from llmbox.system import temporary
 
 if TYPE_CHECKING:
     from llmbox.providers.model import Model
@@ -22,6 +23,7 @@ class Session:
     def __init__(self, options: Options, can_chart: bool = True) -> None:
         self.options, self.can_chart = options, can_chart
         self.folder = os.getcwd()
+        temporary.remove_abandoned()
         self.lifetime = Lifetime()
         self.problems: list[str] = []  # found after the last run had ended
         self.earlier: Record | None = None  # the run that the next question continues

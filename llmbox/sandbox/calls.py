@@ -117,7 +117,7 @@ class Calls:
     async def _answer(self, number: int, result: Result, more: bool) -> None:
         body, self.progress = result.body, result.progress
         self.allowance = min(self.allowance + result.allowance, _MAX_ALLOWANCE)
-        header = {"id": number, "value": result.value, "warnings": result.warnings, "more": more}
+        header = {"id": number, "value": result.value, "notes": result.notes, "more": more}
         header["text"] = result.is_utf8 or isinstance(body, str)
         await self._send(header, body.encode(errors="replace") if isinstance(body, str) else body)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from llmbox.errors import CallError
+from llmbox.notes import Note
 from llmbox.sandbox.room import Share
 
 T = TypeVar("T")
@@ -101,7 +102,7 @@ class Progress:
 class Result:
     value: Any = None  # anything that JSON can carry
     body: bytes | memoryview | str = b""  # arrives as a Uint8Array or a string
-    warnings: Sequence[str] = ()  # each joins the script's output, once
+    notes: Sequence[Note] = ()  # each joins the script's output, once
     progress: Progress | None = None
     is_utf8: bool = False  # bytes that arrive as a string
     allowance: int = 0  # characters that the script may print beyond --max-output

@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 
 from llmbox.sandbox.spellings import Spellings
 
-SHORTEST_MASKED = 8  # a shorter value would also be found in innocent text
 STEP = 1 << 17  # characters that take some 30 ms at worst
 
 

@@ -7,22 +7,24 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast, get_args
 
 from llmbox.config.options import Limits
+from llmbox.notes import Note, NoteKind
 from llmbox.sandbox import node
 from llmbox.sandbox.calls import Calls, OnRefusal
 from llmbox.sandbox.capability import Api, Clock, Progress
 from llmbox.sandbox.masking import Mask
 from llmbox.sandbox.process import WorkerProcess
-from llmbox.sandbox.wire import ProtocolError
+from llmbox.sandbox.wire import Frame, ProtocolError
 from llmbox.system.clipping import clip
 from llmbox.system.processor import BusyTime
 
 _RUNTIME = Path(__file__).with_name("runtime")
 READING_DECLARATIONS = _RUNTIME / "reading" / "api.d.ts"  # for whatever gives lines and rows
 _POLL_SECONDS = 0.02
-_MAX_ERROR = 1_000_000  # characters
+_MAX_ERROR, _MAX_NOTE = 1_000_000, 10_000  # characters
+_MAX_NOTES = 1000  # that are kept, besides being printed
 _LEAST_BACKLOG_MB = 256  # what a script may leave waiting, however low its --max-memory
 _QUIET_SECONDS, _REPORT_SECONDS = 0.5, 0.1  # before progress is first reported, and between reports
 
@@ -62,12 +64,14 @@ class Sandbox:
         hints: Mapping[str, str],
         mask: Mask,
         on_refusal: OnRefusal,
+        on_note: Callable[[Note], None],
         afterwords: Sequence[Callable[[], Awaitable[str]]],
     ) -> None:
         self._afterwords = afterwords
         self._limits = limits
         self._mask = mask
-        self._on_refusal = on_refusal
+        self._on_refusal, self._on_note = on_refusal, on_note
+        self.notes: list[Note] = []  # of the latest script
         self._methods = {name: m for each in capabilities for name, m in each.methods.items()}
         self._methods |= node.METHODS
         folders = [
@@ -102,10 +106,13 @@ class Sandbox:
         worker.close()
         return Confinement(**worker.report.header)
 
-    async def run(self, script: str) -> AsyncGenerator[Output | Progress | Failure, None]:
+    async def run(
+        self, script: str, is_data: bool = False
+    ) -> AsyncGenerator[Output | Progress | Failure, None]:
+        """With `is_data`, a program reads the output, so the last value is never abridged."""
         held = Output("")  # what may be the start of a masked value
         failure = None
-        async with aclosing(self._execute(script)) as events:
+        async with aclosing(self._execute(script, is_data)) as events:
             async for event in events:
                 if isinstance(event, Output):
                     if held.text and held.stream != event.stream:
@@ -123,19 +130,23 @@ class Sandbox:
         if failure:
             yield failure
 
-    async def _execute(self, script: str) -> AsyncGenerator[Output | Progress | Failure, None]:
+    async def _execute(
+        self, script: str, is_data: bool
+    ) -> AsyncGenerator[Output | Progress | Failure, None]:
         worker = await self._take_worker()
-        clock, self.allowance = Clock(self._limits.timeout), 0
+        clock, self.allowance, self.notes = Clock(self._limits.timeout), 0, []
         calls = Calls(self._methods, worker.send, clock, self._on_refusal)
         self.watch = watch = asyncio.create_task(self._watch(worker, clock, calls))
         next_report = time.monotonic() + _QUIET_SECONDS
         try:
-            await worker.send({}, script.encode(errors="replace"))
+            await worker.send({"is_data": is_data}, script.encode(errors="replace"))
             while (frame := await worker.receive()).header.get("type") != "end":
                 if frame.header.get("type") == "print":
                     self.allowance = calls.allowance
                     is_error = frame.field("stream", str) == "stderr"
                     yield Output(frame.text, "stderr" if is_error else "stdout")
+                elif frame.header.get("type") == "note":
+                    yield self._noted(frame)
                 elif not watch.done():  # a killed script's last calls are not carried out
                     await calls.handle(frame)
                 if calls.progress and time.monotonic() > next_report:
@@ -158,6 +169,15 @@ class Sandbox:
                 yield Output(text, "stderr")
         if error is not None:
             yield Failure(error)
+
+    def _noted(self, frame: Frame) -> Output:
+        if (kind := frame.header.get("kind")) not in get_args(NoteKind):
+            raise ProtocolError("a note is of no known kind")
+        note = Note(clip(self._mask(frame.text), _MAX_NOTE), cast(NoteKind, kind))
+        if len(self.notes) < _MAX_NOTES:
+            self.notes.append(note)
+            self._on_note(note)
+        return Output(note.line, "stderr")
 
     async def aclose(self) -> None:
         self._close_killed()

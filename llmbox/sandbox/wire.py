@@ -5,11 +5,12 @@ numbers: the two lengths, and the slot in worker/shared_buffer.py that holds the
 the set-up, the worker's first frame and the script, these headers are sent:
 
     worker   {type: "print", stream}            body: text
+             {type: "note", kind}               body: text; see notes.py
              {type: "call", id, method, args}   body: the call's bytes, if any
              {type: "credit", id, count}        it has taken that many results of a stream
              {type: "cancel", id}
              {type: "end", failed}              body: the error
-    parent   {id, value, text, warnings, more}  body: bytes, or UTF-8 if `text`
+    parent   {id, value, text, notes, more}     body: bytes, or UTF-8 if `text`
              {id, error: {message, code, ...}}
 
 Whatever the worker sends may come from a script that has broken out of V8.

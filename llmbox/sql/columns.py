@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable
 
 from llmbox.formats.duck.database import Connection, literal
-from llmbox.formats.tally import quoted
 from llmbox.sql.column_types import NUMBERS, TIMES, Column, Kind, kind_of, nested_type
 from llmbox.sql.staging import Slot
+from llmbox.system.wording import quoted
 
 Warn = Callable[[str, str], None]
 _GLANCE = 200  # rows, which show most columns of text for what they are

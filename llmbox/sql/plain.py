@@ -53,7 +53,7 @@ class Plain:
             return None
         names = [each.body for each in sample if each.value == "names"]
         is_plain = names == [tables.compact(plain.names).encode()] and not dialect.declares
-        return plain if is_plain and not start.account.news()["warnings"] else None
+        return plain if is_plain and not start.account.news()["notes"] else None
 
     def scan(self, address: str, cells: list[str]) -> str:
         columns = ", ".join(f"{each}: 'varchar'" for each in cells)

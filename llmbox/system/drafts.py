@@ -58,10 +58,12 @@ def draft_name() -> str:
     return f".llmbox-{os.urandom(8).hex()}.tmp"
 
 
-def write_whole(path: Path, data: bytes, mode: int, is_new: bool = False) -> None:
-    """`mode` is for a new file: one that is replaced hands on its own, and its attributes."""
+def write_whole(
+    path: Path, data: bytes, mode: int, is_new: bool = False, inherits: bool = True
+) -> None:
+    """With `inherits`, a file that is replaced hands on its attributes, and its own mode."""
     with Draft(path, mode) as draft:
-        if not is_new:
+        if inherits and not is_new:
             with suppress(FileNotFoundError), path.open("rb") as old:
                 attributes.copy(old.fileno(), draft.file.fileno())
         draft.file.write(data)

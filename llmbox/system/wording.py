@@ -37,3 +37,12 @@ def fenced(text: str, language: str) -> str:
     """As Markdown, in a fence that the text cannot close."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}{language}\n{text}\n{fence}"
+
+
+def quoted(text: str) -> str:
+    """An example from a file, short enough for a message."""
+    return repr(cut(text, 60))
+
+
+def on_line(number: int, example: str) -> str:
+    return f"line {number:,}, {quoted(example.strip())}"

@@ -1,3 +1,4 @@
+import re
 import subprocess
 
 import pytest
@@ -69,3 +70,10 @@ def test_a_newcomers_slips_are_answered_with_the_way_out():
         "full path"
         in exits(1, "run", "-e", "fs.read('x.log')", "--mount", "a", "--mount", "b").stderr
     )
+
+
+def test_on_a_pipe_the_last_value_is_whole():
+    script = "({a: {b: {c: {d: Array.from({length: 150}, (_, n) => n)}}}, s: 'x'.repeat(20_000)})"
+    shown = cli("run", "-e", script).stdout
+    assert re.findall(r"\d+", shown) == [*map(str, range(150))]
+    assert shown.count("x") == 20_000

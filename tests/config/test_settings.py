@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import pytest
 from commands import exits
 from driving import block, cli, configure, home, report, tree
 
 import llmbox
 from llmbox.config import settings
+from llmbox.providers import registry
 
 
 def test_a_flag_beats_a_variable_which_beats_the_file(llm, monkeypatch):
@@ -54,7 +57,9 @@ def test_a_named_endpoint_gets_its_own_key_and_no_other(llm, provider, monkeypat
 def test_a_preset_speaks_openais_protocol_with_its_own_key(llm, monkeypatch, preset):
     server = llm("Done.")
     monkeypatch.setenv(f"{preset.upper()}_API_KEY", "its-own")
-    llmbox.ask("go", provider=preset, model="m", base_url=f"{server.url}/v1")
+    row = replace(registry._BUILT_IN[preset], base_url=f"{server.url}/v1")
+    monkeypatch.setitem(registry._BUILT_IN, preset, row)
+    llmbox.ask("go", provider=preset, model="m")
     assert server.requests[0].headers["authorization"] == "Bearer its-own"
 
 
@@ -89,7 +94,7 @@ def test_a_file_saved_on_windows_is_read(encoding):
 
 def test_remembering_keeps_the_rest_and_does_not_send_one_provider_to_anothers_server():
     configure('# mine\nprovider = "openai"\nbase_url = "http://a"\n[endpoints.w]\nmodel = "x"\n')
-    settings.remember("gemini", "m", None)
+    settings.remember("gemini", "m", None, None)
     assert settings.load() == {
         "provider": "gemini",
         "model": "m",

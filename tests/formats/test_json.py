@@ -30,7 +30,7 @@ def read(text, step=1 << 16, **options):
     with patch.object(json_cursor, "_STEP", step):
         parts = list(records.parts(content, iter([text]), TableOptions(**options)))
     found = [x for part in parts for x in json.loads(part.body, parse_constant=pytest.fail)]
-    return found, content.account.news()["warnings"]
+    return found, [note.text for note in content.account.news()["notes"]]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from pseudo_terminal import Terminal
 
 import llmbox
 from llmbox.history import journal
-from llmbox.history.undo import undo
+from llmbox.history.undo import last_that_wrote, undo
 
 HERE = {"mounts": [".:rw"]}
 EVERYTHING = """
@@ -71,12 +71,12 @@ def test_what_was_left_alone_can_be_undone_later():
     tree({"a.txt": "old"})
     llmbox.run("fs.write('a.txt', 'new')", **HERE)
     tree({"a.txt": "mine"})
-    assert (list(undo(None).left), Path("a.txt").read_text()) == (
+    assert (list(undo(last_that_wrote()).left), Path("a.txt").read_text()) == (
         [os.path.abspath("a.txt")],
         "mine",
     )
     tree({"a.txt": "new"})
-    assert not undo(None).left
+    assert not undo(last_that_wrote()).left
     assert Path("a.txt").read_text() == "old"
 
 
@@ -96,7 +96,7 @@ def test_any_series_of_changes_is_undone(drawn):
     before = snapshot()
     tries = (f"try {{ {s} }} catch (e) {{ if (!/^E[A-Z]+$/.test(e.code)) throw e }}" for s in drawn)
     llmbox.run("fs.write('b', '');" + "".join(tries), **HERE)
-    assert (undo(None).left, snapshot()) == ({}, before)
+    assert (undo(last_that_wrote()).left, snapshot()) == ({}, before)
 
 
 # The calls by which a change, or its journal entry, reaches the disk.
@@ -124,10 +124,8 @@ for moment, _ in enumerate(sys.stdin):
 
 
 def undo_if_anything():
-    try:
-        assert undo(None).left == {}
-    except llmbox.UsageError as error:
-        assert "Nothing to undo" in str(error)
+    if run := last_that_wrote():
+        assert undo(run).left == {}
 
 
 def test_a_kill_at_any_moment_loses_nothing(before):
@@ -180,7 +178,7 @@ def test_appending_to_a_large_file_does_not_copy_it():
     llmbox.run("fs.append('big.log', 'more')", **HERE)
     assert (os.stat("big.log").st_ino, journal_size() < 10_000) == (inode, True)
     assert os.path.getsize("big.log") == 20_000_004
-    undo(None)
+    undo(last_that_wrote())
     assert os.path.getsize("big.log") == 20_000_000
 
 
@@ -194,7 +192,7 @@ def test_old_journals_make_way_and_a_change_too_large_to_undo_is_not_made(monkey
     assert 800_000 < journal_size() < 1 << 20
     with pytest.raises(llmbox.UsageError, match=f"No single run .* {oldest.id}"):
         undo(oldest.id)
-    assert [list(undo(None).undone.values()) for _ in "cb"] == [["restored"]] * 2
+    assert [list(undo(last_that_wrote()).undone.values()) for _ in "cb"] == [["restored"]] * 2
     assert sorted(os.listdir()) == ["b", "c", "huge"]
 
 
@@ -293,10 +291,12 @@ def elsewhere(tmp_path, monkeypatch):
     return tmp_path / "there"
 
 
-def test_without_a_terminal_a_run_from_another_folder_is_undone_and_the_folder_named(elsewhere):
+def test_without_a_terminal_a_run_from_another_folder_needs_its_id(elsewhere):
     done = cli("undo")
-    assert (done.returncode, (elsewhere / "a.txt").read_text()) == (0, "old")
-    assert done.stderr.endswith(f"another folder: {elsewhere}\n")
+    assert (done.returncode, (elsewhere / "a.txt").read_text()) == (2, "new")
+    assert f"another folder: {elsewhere}\n" in done.stderr
+    assert cli(*done.stderr.rpartition("type: llmbox ")[2].split()).returncode == 0
+    assert (elsewhere / "a.txt").read_text() == "old"
 
 
 @pytest.mark.parametrize(("key", "status", "text"), [("n", 1, "new"), ("y", 0, "old")])

@@ -90,3 +90,24 @@ def test_the_code_that_the_next_worker_would_load_is_never_writable():
     for module in (llmbox, pytest):
         assert "installation" in rules.why_protected(str(Path(module.__file__).resolve()))
     assert rules.why_protected(str(Path("project/keys.txt").resolve())) is None
+
+
+CREDENTIALS = """.kube/config .docker/config.json infra/terraform.tfstate terraform.tfstate.backup
+    terraform.tfstate.1772445600.backup prod.tfvars a.auto.tfvars.json .pgpass .my.cnf credentials.json
+    .config/gcloud/access_tokens.db .azure/msal_token_cache.json .config/gh/hosts.yml .bash_history
+    .zsh_history .psql_history .local/share/fish/fish_history prod.env .env-prod .env_local .envrc
+    id_rsa_work deploy_id_ed25519 etc/ssh/ssh_host_ed25519_key a.p12 A.PFX trust.jks prod.env.bak
+    .pgpass~ server.key.old gcp-credentials.json client_secret_1.json ann_accessKeys.csv"""
+DATA = """history.csv price_history.json order_history bash_history_report.md config.json kube/config
+    .docker/Dockerfile docker/config.json main.tf hosts.yml credentials.py credentials/readme.md
+    id_rsa_work.pub ssh_host_rsa_key.pub id_rsa_usage.csv environment.csv env.log example.env
+    monkey.csv keys.json app.log.1 my.cnf"""
+
+
+def test_credentials_of_every_usual_kind_are_hidden_and_data_is_not():
+    names = [*CREDENTIALS.split(), *DATA.split()]
+    tree(dict.fromkeys(names, "text"), "home")
+    script = f"[{names}.filter(fs.exists), fs.grep('text', '.').map(hit => hit.path).toArray()]"
+    existing, searched = value(script, mounts=["home"])
+    assert existing == DATA.split()
+    assert {path.partition("/home/")[2] for path in searched} == set(DATA.split())

@@ -12,6 +12,7 @@ from llmbox.mounts.mounts import Mounts, PathRefusal
 from llmbox.mounts.opening import OpenMounts
 from llmbox.mounts.paths import resolve
 from llmbox.mounts.rules import Rules
+from llmbox.mounts.spec import MountSpec
 
 FILES = ["open.txt", "store/config", "private/a", ".env", "hooks/x", "deep/er/file", "../outside"]
 LINKS = {".aws": "store", ".git": "hooks", "self": ".", "down": "deep/er", "../door": "mount"}
@@ -58,7 +59,7 @@ def test_every_spelling_gets_the_same_verdict(mount, file, start, detours, slash
     assert resolve(os.path.join(mount, path))[0] == os.path.realpath(file)
     rules = Rules([f"{mounted_as.format(mount)}/private"], [])
     with closing(OpenMounts(mount)) as opened:
-        mounts = Mounts([opened.get(mounted_as.format(mount), True, rules)], rules, mount)
+        mounts = Mounts(opened.get(MountSpec(mounted_as.format(mount), True), rules), rules, mount)
         assert verdict(mounts, path) == VERDICTS[file], path
 
 

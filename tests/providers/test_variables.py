@@ -67,6 +67,7 @@ def test_a_named_endpoint_gets_only_its_own_key(server, monkeypatch, provider):
 def test_a_preset_gets_only_its_own_key(server, monkeypatch, preset):
     monkeypatch.setenv(f"{preset.upper()}_API_KEY", "its-own")
     options = {"provider": preset, "base_url": f"{server.url}/v1"}
+    options["key_variable"] = f"{preset.upper()}_API_KEY"
     assert_variables_change_nothing(server, monkeypatch, **options)
 
 

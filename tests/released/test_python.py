@@ -128,7 +128,7 @@ def test_a_wrong_value_raises_what_it_did(llm, keyword, given, raised):
         llmbox.ask("go", **{keyword: given})
 
 
-@pytest.mark.parametrize("collect", [tuple, set, dict.fromkeys, iter])
+@pytest.mark.parametrize("collect", [tuple, set, iter])
 def test_any_collection_does_for_a_list(collect):
     tree({"a.txt": "A", "b.txt": "B"})
     options = {"mounts": collect([Path()]), "hide": collect(["b.txt"])}

@@ -45,6 +45,6 @@ def test_its_journal_can_be_undone(home, tmp_path):
     tree({"etc/app.ini": "n=2\n", "new/a.txt": "a"})
     os.chmod("etc", 0o755)
     os.chmod("etc/app.ini", 0o644)
-    assert cli("undo").returncode == 0
+    assert cli("undo", "a264651c").returncode == 0
     files = {str(each): each.read_text() for each in Path().rglob("*") if each.is_file()}
     assert files == {"conf/app.ini": "n=1\n", "old.txt": "old\n"}

@@ -63,12 +63,6 @@ def test_the_comment_grants_nothing_and_the_question_cannot_leave_it(llm):
     assert "--mount" in done.stderr
 
 
-def test_nothing_is_saved_if_no_script_succeeded(llm):
-    llm(block("throw 1"), "I could not.")
-    done = exits(0, "go", "--save", "job.js", "-q", "--provider", "gemini")
-    assert ("No script succeeded" in done.stderr, os.listdir()) == (True, [])
-
-
 def test_only_a_file_that_llmbox_saved_is_overwritten(llm):
     tree({"mine.js": "// mine"})
     server = llm(block("'first'"), "Done.", block("'second'"), "Done.")
@@ -83,8 +77,8 @@ def test_only_a_file_that_llmbox_saved_is_overwritten(llm):
 def test_an_earlier_script_is_never_saved_in_place_of_one_that_did_not_succeed(llm):
     llm(block("'exploring'"), block("console.log('alert'); process.exit(2)"), "Done.")
     done = cli("go", "--save", "job.js", "-q", "--provider", "gemini")
-    assert (done.returncode, done.stdout, os.listdir()) == (0, "Done.\n", [])
-    assert "Nothing was saved: the last script did not succeed" in done.stderr
+    assert (done.returncode, done.stdout, os.listdir()) == (3, "Done.\n", [])
+    assert "Nothing was saved, because the last script did not succeed" in done.stderr
     assert "exited with status 2" in done.stderr
 
 
@@ -102,3 +96,45 @@ def test_a_default_port_stays_in_the_saved_grant(llm, serve, monkeypatch, grante
     llm(block(f"http.post('{url}', '')"), "Done.")
     llmbox.ask("go", allow_hosts=[granted], dry_run=True, save="job.js")
     assert saved_command().endswith(f"--allow-host {saved}")
+
+
+KEEPS, BORROWS, ALONE = "store.set('n', 68)", "store.get('n')", "60 + 8"
+
+
+def test_a_last_script_that_needs_an_earlier_one_is_sent_back(llm):
+    server = llm(block(KEEPS), block(BORROWS), "68.", block(ALONE), "68.")
+    exits(0, "count", "--save", "job.js")
+    assert 'reads "n" from the store' in server.requests[3].texts[-1]
+    assert as_cron_would() == "68\n"
+
+
+@pytest.mark.parametrize("scripts", [[], ["nope"], [ALONE, "nope"], [KEEPS, BORROWS]])
+@pytest.mark.parametrize("flags", [[], ["--state", "state.json"]])
+def test_with_no_job_after_a_second_try_it_exits_3_and_still_answers(llm, scripts, flags):
+    server = llm(*map(block, scripts), "68.", "Still 68.")
+    done = exits(3, "count", "--save", "job.js", "-q", *flags)
+    assert (done.stdout, "Nothing was saved" in done.stderr) == ("Still 68.\n", True)
+    assert (len(server.requests), Path("job.js").exists()) == (len(scripts) + 2, False)
+
+
+def test_python_raises_with_the_answer_when_there_is_no_job(llm):
+    llm("68.", "68.")
+    with pytest.raises(llmbox.NoAnswerError, match="no script was run") as caught:
+        llmbox.ask("count", save="job.js")
+    assert caught.value.answer == "68."
+
+
+def test_a_job_may_read_what_it_keeps_in_its_own_state(llm):
+    counter = block("store.set('n', (store.get('n') ?? 0) + 1); store.get('n')")
+    llm(counter, counter, "Done.")
+    exits(0, "count runs", "--save", "job.js", "--state", "state.json")
+    assert [as_cron_would(), as_cron_would()] == ["1\n", "2\n"]
+
+
+def test_a_report_and_a_job_with_values_are_private_even_over_an_older_public_one(llm):
+    llm(*[block("args.hook"), "Done."] * 2)
+    for _ in range(2):
+        exits(0, "go", "--arg", "hook=a", "--save", "job.js", "--report", "r.html")
+        for path in (Path("job.js"), Path("r.html")):
+            assert path.stat().st_mode & 0o777 == 0o600
+            path.chmod(0o644)

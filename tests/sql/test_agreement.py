@@ -49,7 +49,7 @@ def by_sql(path):
         execution.add(0, stored("t", file.fileno(), account))
         names, *batches = [json.loads(each.body) for each in execution.result([])]
     rows = [dict(zip(names, each, strict=True)) for batch in batches for each in batch]
-    return rows, account.news()["warnings"]
+    return rows, [note.text for note in account.news()["notes"]]
 
 
 def assert_agreement(path):

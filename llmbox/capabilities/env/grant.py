@@ -2,28 +2,21 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar, Self
 
 from llmbox.capabilities.protocol import Capability, Flag, Scope, Traits
-from llmbox.config.variables import Secrets
-from llmbox.errors import UsageError
+from llmbox.config.variables import Secrets, Variable
 
-
-def _name(given: str) -> str:
-    if not given or "=" in given:
-        example = given.partition("=")[0] or "API_KEY"  # the rest may be a secret
-        raise UsageError(f"--env takes a name alone: export it, and pass --env {example}")
-    return given
-
-
-_ENV = Flag("--env", "Grant an environment variable.", "VAR", _name)
+_ENV = Flag(
+    "--env", "Grant an environment variable.", "VAR", Variable.parse, parse_pair=Variable.parse
+)
 
 
 @dataclass(frozen=True)
 class VariablesGrant:
     TRAITS: ClassVar = Traits({"env": "--env VAR"}, parts=("env",))
 
-    env: Annotated[tuple[str, ...], _ENV] = ()
+    env: Annotated[tuple[Variable, ...], _ENV] = ()
 
     def describe(self) -> dict[str, str]:
-        return {"Variables": ", ".join(self.env)}
+        return {"Variables": ", ".join(map(str, self.env))}
 
     def for_subagent(self, parts: frozenset[str], effects: bool) -> Self:
         return self if "env" in parts else type(self)()

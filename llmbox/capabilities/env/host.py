@@ -5,9 +5,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from llmbox.capabilities.protocol import Needs, Scope
-from llmbox.config.variables import Secrets, Variables
+from llmbox.config.variables import Secrets, Variable, Variables, is_distinctive
 from llmbox.sandbox.capability import Call, Method, Result
-from llmbox.sandbox.masking import SHORTEST_MASKED, Mask
+from llmbox.sandbox.masking import Mask
 
 _CREDENTIAL_NAME = re.compile(
     r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH(?!OR\b|OR_)|COOKIE|BEARER|JWT|_(PWD?|PAT)$",
@@ -19,11 +19,13 @@ _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
 class Environment:
     folder = Path(__file__).parent
 
-    def __init__(self, names: Sequence[str], scope: Scope) -> None:
+    def __init__(self, granted: Sequence[Variable], scope: Scope) -> None:
+        names = [each.name for each in granted]
         self._names, self._secrets = names, scope.own.get(Secrets) or Secrets(())
         secrets = self._secrets.all
-        conceal = Mask({each.value: each.placeholder for each in secrets})
-        found = {name: os.environ[name] for name in names if name in os.environ}
+        conceal = Mask(self._secrets.disguises)
+        values = {name: os.environ.get(name) if own is None else own for name, own in granted}
+        found = {name: value for name, value in values.items() if value is not None}
         whole = scope.run.one(Variables, lambda: Variables({k: conceal(found[k]) for k in found}))
         self._variables = scope.own.hold(Variables(whole.plain if names else {}))
         self._used: set[str] = set()
@@ -52,15 +54,15 @@ class Environment:
 
     def _credentials(self) -> dict[str, str]:
         """What to mask in output, and what to show instead."""
-        found = {each.value: each.placeholder for each in self._secrets.all}
-        in_urls = {}
+        found, in_urls = {}, {}
         for name, value in self._variables.plain.items():
             if _CREDENTIAL_NAME.search(name) and self._values[name] == value:
                 found[value.strip()] = f"[{name} masked]"
             for password in _URL_PASSWORD.findall(value):
                 found |= dict.fromkeys((password, unquote(password)), "[password masked]")
                 in_urls[f":{password}@"] = ":[password masked]@"
-        return {k: shown for k, shown in found.items() if len(k) >= SHORTEST_MASKED} | in_urls
+        found = {value: shown for value, shown in found.items() if is_distinctive(value)}
+        return found | in_urls | self._secrets.disguises
 
     def forget_use(self) -> None:
         self._used, self._variables.all_used = set(), False

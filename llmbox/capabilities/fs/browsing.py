@@ -8,11 +8,11 @@ from contextlib import suppress
 
 from llmbox.effects.ledger import Ledger
 from llmbox.errors import CallError
-from llmbox.formats.account import Skipped
 from llmbox.mounts import disk, listing, reading, sources
 from llmbox.mounts.cursor import Cursor
 from llmbox.mounts.mounts import Mounts, PathRefusal
 from llmbox.mounts.sources import Source
+from llmbox.notes import Tally
 from llmbox.reader.client import Reader
 from llmbox.sandbox.capability import Call, Method, Result
 
@@ -43,15 +43,15 @@ class Browsing:
         return Result(sorted(each.name for each in found))
 
     async def _glob(self, call: Call) -> Result:
-        pattern, skipped = call.argument("pattern", str), Skipped()
+        pattern, skipped = call.argument("pattern", str), Tally()
         with disk.node_errors(pattern):
             found = await listing.glob(self._mounts, pattern, skipped)
-        paths, warnings = [each.path for each in found if not each.inner], skipped.warnings()
+        paths, notes = [each.path for each in found if not each.inner], skipped.take()
         if archives := [Source(e.path, "matched", e.place, e.inner) for e in found if e.inner]:
             inside = await self._ask("glob", archives)
             members = (path for path, is_folder in inside.value if is_folder or pattern[-1] != "/")
-            paths, warnings = sorted({*paths, *members}), [*warnings, *inside.warnings]
-        return Result(paths, warnings=warnings)
+            paths, notes = sorted({*paths, *members}), [*notes, *inside.notes]
+        return Result(paths, notes=notes)
 
     async def _stat(self, call: Call) -> Result:
         path = call.argument("path", str)
@@ -88,4 +88,4 @@ class Browsing:
     async def _ask(self, question: str, archives: Iterable[Source]) -> Result:
         origin = reading.origin(self._mounts, archives)._replace(on_read=self._ledger.read)
         answer = await self._reader.gather("members", {"question": question}, origin)
-        return Result(json.loads(answer.body), warnings=answer.warnings)
+        return Result(json.loads(answer.body), notes=answer.notes)

@@ -10,6 +10,7 @@ from llmbox.formats.marks import Mark
 from llmbox.history.state import MAX_KEY, Cursors
 from llmbox.mounts import reading, sources
 from llmbox.mounts.mounts import Mounts
+from llmbox.notes import Note
 from llmbox.reader.client import Reader, with_inputs
 from llmbox.sandbox.capability import Call, Method, Result
 
@@ -56,4 +57,4 @@ class Following:
             raise CallError("E2BIG", f"E2BIG: a state can hold {limits}")
         cursors.reached[name] = [each._asdict() for each in Mark.all_of(json.loads(call.body))]
         unkept = f"there is no --state, so the cursor {name!r} gave every line, and will again."
-        return Result(warnings=[] if cursors.is_kept else [unkept])
+        return Result(notes=[] if cursors.is_kept else [Note(unkept)])

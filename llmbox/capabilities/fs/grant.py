@@ -12,7 +12,7 @@ def _globs(flag: str, help: str) -> Flag:
 
 _MOUNT = Flag(
     "--mount",
-    "Grant a folder or file, read-only unless :rw.",
+    "Grant a folder, a file or a quoted glob, read-only unless :rw.",
     "PATH[:ro|:rw]",
     MountSpec.parse,
     takes_paths=True,

@@ -22,6 +22,9 @@ function tail(source, count = 10, options = undefined) {
   return last.slice(Math.max(0, last.length - count));
 }
 
+// As in Node, a string stands for the encoding. Text is UTF-8 unless another is named.
+const encodingOf = (options) => (typeof options === "string" ? options : options?.encoding);
+
 // Node's flags. Those that write over part of a file are left out.
 function write(path, data, options) {
   const flag = options?.flag ?? "w";
@@ -30,7 +33,8 @@ function write(path, data, options) {
     const message = `The flag ${flag} is not available here. Use "w", "wx", "a" or "ax", or fs.edit`;
     throw failure("ERR_INVALID_ARG_VALUE", message, TypeError);
   }
-  return void call("fs.write", { path, exclusive: flag.includes("x") }, contents(data));
+  const text = { isText: typeof data === "string", encoding: encodingOf(options) };
+  return void call("fs.write", { path, exclusive: flag.includes("x"), ...text }, contents(data));
 }
 
 function append(path, data, options) {
@@ -61,7 +65,7 @@ const fs = {
   exists: (path) => call("fs.exists", { path }).value,
   write,
   append,
-  writeRows: (path, rows) => require("fs/tables").writeRows(path, rows),
+  writeRows: (path, rows, options) => require("fs/tables").writeRows(path, rows, options),
   edit(path, oldText, newText, options) {
     call("fs.edit", { path, oldText, newText, encoding: options?.encoding });
   },

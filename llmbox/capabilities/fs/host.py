@@ -54,14 +54,14 @@ class Files:
 
     @property
     def description(self) -> str:
-        paths = ", ".join(dict.fromkeys(each.path for each in self.mounts.all))
+        paths = ", ".join(dict.fromkeys(each.name for each in self.mounts.all))
         text = (self.folder / "api.d.ts").read_text("utf-8")
         return text.replace("$paths", paths) + self._writing_part
 
     @property
     def _writing_part(self) -> str:
         read_only = {each.real for each in self.mounts.all if not each.writable}
-        writable = ", ".join(x.path for x in self.mounts.all if x.real not in read_only)
+        writable = ", ".join({x.name: x for x in self.mounts.all if x.real not in read_only})
         text = (self.folder / "writing.d.ts").read_text("utf-8")
         return writable and text.replace("$paths", writable)
 
@@ -84,10 +84,10 @@ def _view(
     specs: Sequence[MountSpec], hide: Sequence[str], reveal: Sequence[str], scope: Scope
 ) -> Mounts:
     if whole := scope.run.get(Mounts):  # a subagent has its parent's, in its own modes
-        pairs = zip(whole.all, specs, strict=True)
-        kept = [replace(mount, writable=spec.writable) for mount, spec in pairs]
+        writable = {each.path for each in specs if each.writable}
+        kept = [replace(x, writable=x.writable and x.given in writable) for x in whole.all]
         return Mounts(kept, whole.rules, whole.folder)
     rules = Rules(hide, reveal, scope.folder)
     opened = scope.session.one(OpenMounts, lambda: OpenMounts(scope.folder))
-    mounts = [opened.get(each.path, each.writable, rules) for each in specs]
+    mounts = [mount for each in specs for mount in opened.get(each, rules)]
     return scope.run.hold(Mounts(mounts, rules, scope.folder))

@@ -23,7 +23,7 @@ def narrowest(
     kept, same_folder = _least_mounts(mounts)
     if not kept:
         return Needs()
-    specs = [*dict.fromkeys(MountSpec(each.path, each.writable) for each in kept)]
+    specs = [*dict.fromkeys(MountSpec(each.name, each.writable) for each in kept)]
     reveal = reveal if mounts.footprint.revealed else ()
     relative = any("/" in each and not os.path.isabs(each) for each in (*hide, *reveal))
     return Needs({"mounts": specs, "hide": hide, "reveal": reveal}, same_folder or relative)
@@ -35,10 +35,11 @@ def _least_mounts(mounts: Mounts) -> tuple[list[Mount], bool]:
     Also, whether its relative paths then mean the same only from the same current folder.
     """
     used = mounts.footprint
+    touched, written = ({each.name for each in some} for some in (used.touched, used.written))
     whole = [
-        replace(each, writable=each in used.written)
+        replace(each, writable=each.writable and each.name in written)
         for each in mounts.all
-        if each in used.touched
+        if each.name in touched
         or (not each.writable and any(is_within(each.real, outer.real) for outer in used.written))
     ]
     paths = sorted(set(map(_holding, used.paths.values())))

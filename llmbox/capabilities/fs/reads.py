@@ -69,8 +69,8 @@ class Reads:
                     raise too_large(place.path, "array", "fs.lines(path)")
                 self._ledger.read(place.path, len(piece))
                 yield Result(body=piece, progress=Progress(place.path, done, content.size))
-        if warnings := account.news()["warnings"]:
-            yield Result(warnings=warnings)
+        if notes := account.news()["notes"]:
+            yield Result(notes=notes)
 
     def _pieces(self, call: Call) -> AsyncGenerator[Result, None]:
         return self._stream(call, reading.one(self._mounts, call.argument("path", str)))

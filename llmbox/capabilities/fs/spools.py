@@ -7,7 +7,9 @@ import tempfile
 from contextlib import aclosing
 from typing import Any
 
-from llmbox.errors import CallError
+from llmbox.capabilities.fs.lossy_text import REPLACEMENT
+from llmbox.errors import CallError, no_room
+from llmbox.notes import Note
 from llmbox.reader.client import Files, Origin, Reader, Supply, with_inputs
 
 FORMATS = ("csv", "tsv", "ndjson", "jsonl", "xlsx", "parquet")
@@ -19,18 +21,21 @@ class Spool:
     """An unnamed temporary file, which can be sliced as bytes can."""
 
     def __init__(self) -> None:
-        self._file, self._size = tempfile.TemporaryFile(), 0  # noqa: SIM115
+        self._file, self._size = tempfile.TemporaryFile(buffering=0), 0  # noqa: SIM115
         self.descriptor, self.close = self._file.fileno(), self._file.close
+        self.has_lossy_text = False
 
     def add(self, data: bytes | memoryview) -> None:
         if self._size + len(data) > MAX_SPOOL_GB << 30:
             raise CallError("EFBIG", f"EFBIG: fs.writeRows takes {MAX_SPOOL_GB} GB, as JSON")
+        self.has_lossy_text |= isinstance(data, bytes) and REPLACEMENT in data
         try:
-            self._size += self._file.write(data)
-            self._file.flush()
+            rest = memoryview(data)
+            while rest:
+                self._size += (count := self._file.write(rest))
+                rest = rest[count:]
         except OSError as error:
-            message = f"ENOSPC: the rows cannot be kept in TMPDIR on their way: {error.strerror}"
-            raise CallError("ENOSPC", message) from error
+            raise no_room("fs.writeRows") from error
 
     def __len__(self) -> int:
         return self._size
@@ -64,15 +69,18 @@ class Spools:
         for number in [*self._open]:
             self.drop(number)
 
-    async def encode(self, number: int, path: str, layout: dict[str, Any]) -> list[str]:
-        """Puts the file's bytes in the place of the rows. Returns the warnings."""
+    async def encode(
+        self, number: int, path: str, layout: dict[str, Any], old: int | None
+    ) -> list[Note]:
+        """Puts the file's bytes in the place of the rows. `old` is the file that it replaces."""
 
         async def supply() -> Supply:
-            yield Files([{"name": path, "found": "named"}], [self[number].descriptor])
+            descriptors = [self[number].descriptor, *([] if old is None else [old])]
+            yield Files([{"name": path, "found": "named"}] * len(descriptors), descriptors)
 
         if layout["format"] in ("ndjson", "jsonl"):
             return []
-        made, warnings = self.begin(), list[str]()
+        made, notes = self.begin(), list[Note]()
         origin = with_inputs([json.dumps(layout).encode()], Origin(supply()))
         arguments = {"max_memory": self._reader.max_memory}
         try:
@@ -80,11 +88,11 @@ class Spools:
                 async for result in results:
                     assert not isinstance(result.body, str)
                     self[made].add(result.body)
-                    warnings += result.warnings
+                    notes += result.notes
             self._open[number], self._open[made] = self[made], self[number]
         finally:
             self.drop(made)
-        return warnings
+        return notes
 
 
 def format_of(path: str) -> str:

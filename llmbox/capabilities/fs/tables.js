@@ -43,6 +43,7 @@ exports.data = (path, options) => {
 
 class Layout {
   dates = new Set();
+  texts = new Set(); // the columns with a text such as "1.10", which a number would not give back
 
   constructor(names) {
     this.columns = new Set(names);
@@ -57,6 +58,7 @@ class Layout {
     for (const name of Object.keys(record)) {
       const value = record[name];
       this.columns.add(name);
+      if (typeof value === "string" && value.endsWith("0") && /^-?\d+\.\d+$/.test(value)) this.texts.add(name);
       if (typeof value === "string" || value === null || value === undefined) continue;
       isPlain &&= typeof value === "number" || typeof value === "boolean";
       if (value instanceof Date) this.dates.add(name);
@@ -68,7 +70,8 @@ class Layout {
   }
 }
 
-exports.writeRows = (path, rows) => {
+exports.writeRows = (path, rows, options) => {
+  const known = require("reading/options").known("fs.writeRows", options, ["sheet", "encoding"]);
   if (typeof rows !== "object" || !rows?.[Symbol.iterator]) throw wrongType("fs.writeRows: rows must be an array or an iterator of objects");
   const spool = call("fs.beginRows", { path }).value;
   const layout = new Layout(Array.isArray(rows) && rows.length === 0 ? headers.get(rows) : []);
@@ -82,7 +85,7 @@ exports.writeRows = (path, rows) => {
       text = "";
     }
     call("fs.addRows", { spool }, text);
-    call("fs.writeRows", { path, spool, count }, stringify({ columns: [...layout.columns], dates: [...layout.dates] }));
+    call("fs.writeRows", { path, spool, count, ...known }, stringify(layout, (_, value) => whole(value)));
   } finally {
     call("fs.endRows", { spool });
   }

@@ -5,18 +5,20 @@ import errno
 import json
 import os
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
-from llmbox.capabilities.fs import editing
+from llmbox.capabilities.fs import editing, lossy_text
 from llmbox.capabilities.fs.changes import Changed, Changes, state_at
 from llmbox.capabilities.fs.spools import Spools, format_of
 from llmbox.effects.gate import Detail, Gate, not_done
 from llmbox.errors import CallError
 from llmbox.formats import compression
-from llmbox.formats.editing import encoded_like
+from llmbox.formats.editing import encoded_for, encoded_like
 from llmbox.mounts import disk
 from llmbox.mounts.mounts import Mounts, PathRefusal, Place
+from llmbox.notes import Note
 from llmbox.reader.client import Reader
 from llmbox.sandbox.capability import Call, Method, Result
 from llmbox.system.drafts import system_error
@@ -36,6 +38,7 @@ class Writing:
         self._mounts = mounts
         self._gate = gate
         self._changes = changes
+        self._lossy: set[str] = set()  # the files that were written with U+FFFD in them
         self.methods: dict[str, Method] = {
             "fs.write": partial(_on_path, self._write),
             "fs.beginRows": partial(_on_path, self._begin_rows),
@@ -53,12 +56,23 @@ class Writing:
         place, only_new = self._writable_file(path), call.optional("exclusive", bool)
         if only_new and state_at(place):
             raise system_error(errno.EEXIST)
+        data, is_text = call.body, call.optional("isText", bool)
+        await self._guard_text(place, bool(is_text) and lossy_text.REPLACEMENT in data)
+        if is_text and (encoding := call.optional("encoding", str)):
+            data = encoded_for(_head(place, 3) or b"", data.decode(), encoding)
 
         def detail() -> Awaitable[str]:
-            return self._diff(place.path, _head(place, editing.MAX_DIFFED + 1), call.body)
+            return self._diff(place.path, _head(place, editing.MAX_DIFFED + 1), data)
 
-        act = partial(self._changes.create if only_new else self._changes.write, place, call.body)
-        return await self._carry_out(call, place, detail, act, len(call.body))
+        act = partial(self._changes.create if only_new else self._changes.write, place, data)
+        return await self._carry_out(call, place, detail, act, len(data))
+
+    async def _guard_text(self, place: Place, is_lossy: bool) -> None:
+        if is_lossy:
+            await lossy_text.refuse_over(place)
+            self._lossy.add(place.real)
+        else:
+            self._lossy.discard(place.real)
 
     async def _begin_rows(self, call: Call, path: str) -> Result:
         self._writable_file(path)
@@ -79,18 +93,26 @@ class Writing:
         kind, count = format_of(path), call.argument("count", int)
         start = self._spools[number][:2000].decode(errors="ignore").split("\n")[:5]
         layout = json.loads(call.body) | {"format": kind, "rows": count}
-        warnings = await self._spools.encode(number, place.path, layout)
+        layout |= {name: call.optional(name, str) for name in ("sheet", "encoding")}
+        is_text = kind not in ("xlsx", "parquet")
+        await self._guard_text(place, is_text and self._spools[number].has_lossy_text)
+        with ExitStack() as opened:
+            state = state_at(place)
+            old = opened.enter_context(disk.open_file(place)).fileno() if state else None
+            notes = await self._spools.encode(number, place.path, layout, old)
         data = self._spools[number]
 
         def detail() -> Awaitable[str] | str:
-            if kind in ("xlsx", "parquet") or len(data) > editing.MAX_DIFFED:
+            if not is_text or len(data) > editing.MAX_DIFFED:
                 replacing = " It replaces the file that is there." * bool(state_at(place))
                 return "\n".join([f"{count:,} rows, as {kind}.{replacing} The first:", *start])
             return self._diff(place.path, _head(place, editing.MAX_DIFFED + 1), data[:])
 
         act = partial(self._changes.write, place, data)
+        if kind == "xlsx":  # it was made from the old workbook, which must not have changed since
+            act = partial(self._changes.replace, place, data, state)
         done = await self._carry_out(call, place, detail, act, len(data))
-        return replace(done, warnings=[*warnings, *done.warnings])
+        return replace(done, notes=[*notes, *done.notes])
 
     async def _append(self, call: Call, path: str) -> Result:
         place, data = self._writable_file(path), call.body
@@ -177,6 +199,8 @@ class Writing:
             return Result()
         if kinds[1] and "folder" in kinds:
             raise CallError("EEXIST", f"EEXIST: '{target.path}' exists. Give the full new path")
+        if kinds[1] == "file" and source.real in self._lossy:
+            await lossy_text.refuse_over(target)
 
         async def act() -> None:
             await self._changes.rename(source, target)
@@ -208,7 +232,7 @@ class Writing:
         self._mounts.changed[place.real] = None
         self._gate.happened(action, target)
         self._gate.ledger.wrote(action, place.path, size)
-        return Result(warnings=warnings)
+        return Result(notes=[*map(Note, warnings)])
 
     def _writable_file(self, path: str) -> Place:
         place = self._mounts.locate_writable(path)

@@ -62,7 +62,7 @@ class Functions:
             return json.dumps(named, indent=2, ensure_ascii=False)
 
         if not (function.is_read_only or await self._gate.admits(call, "call", name, detail)):
-            return Result(body="null", warnings=not_done("call", name).warnings)
+            return Result(body="null", notes=not_done("call", name).notes)
         ok = False
         try:
             result = await _outcome(function, arguments, keywords)

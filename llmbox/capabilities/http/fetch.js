@@ -4,7 +4,7 @@
 const { request: later } = require("runtime/bridge");
 const { encode } = require("runtime/memory");
 const { URLSearchParams } = require("runtime/url");
-const { Headers } = require("http/headers");
+const { Headers, QUERY_ADVICE } = require("http/headers");
 
 const isBinary = (body) => body instanceof ArrayBuffer || ArrayBuffer.isView(body);
 const isBody = (body) => typeof body === "string" || isBinary(body) || body instanceof URLSearchParams;
@@ -20,6 +20,14 @@ function outgoing(body, headers) {
   const type = body instanceof URLSearchParams ? "application/x-www-form-urlencoded" : "text/plain";
   if (!headers.has("content-type")) headers.set("content-type", `${type};charset=UTF-8`);
   return encode(`${body}`);
+}
+
+// Other clients have these options. If one were ignored, the response would still look right.
+const FOREIGN = ["params", "query", "searchParams", "qs", "json", "data", "form", "auth"];
+
+function refuseForeign(options) {
+  const name = FOREIGN.find((each) => options?.[each] !== undefined);
+  if (name) throw new TypeError(`A request has no option "${name}" here. ${QUERY_ADVICE}. Data goes in the body`);
 }
 
 const MARKS = { efbb: "utf-8", fffe: "utf-16le", feff: "utf-16be" };
@@ -76,6 +84,7 @@ class Body {
 
 class Request extends Body {
   constructor(input, init) {
+    refuseForeign(init);
     const base = input instanceof Request ? input : {};
     const headers = new Headers(init?.headers ?? base.headers);
     super(outgoing(init?.body ?? (base === input ? contentOf(base) : undefined), headers));
@@ -134,4 +143,4 @@ async function send(input, init) {
 // Through `then`, so that a failure that nobody handles is noticed (runtime/rejections.js).
 const fetch = (input, init) => send(input, init).then();
 
-Object.assign(exports, { fetch, Headers, Request, Response, isBody, outgoing });
+Object.assign(exports, { fetch, Headers, Request, Response, isBody, outgoing, refuseForeign });

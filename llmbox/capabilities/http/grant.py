@@ -26,6 +26,7 @@ _SECRET = Flag(
     "Let scripts send a variable to a host in a header, without seeing it.",
     "VAR@HOST[:PORT]",
     Secret.parse,
+    parse_pair=Secret.parse,
 )
 
 

@@ -10,8 +10,9 @@ const excerpt = (text) =>
   text.length <= EXCERPT ? text : `${text.slice(0, EXCERPT).replace(/[^\s"]*$/, "")}…`;
 
 function request(method, url, given, content) {
-  const { Headers, isBody, outgoing } = web();
+  const { Headers, isBody, outgoing, refuseForeign } = web();
   const wrapped = typeof given?.headers === "object"; // as axios and fetch take them
+  if (wrapped) refuseForeign(given);
   const headers = new Headers(wrapped ? given.headers : given);
   const isJson = content !== undefined && !isBody(content);
   if (isJson && !headers.has("content-type")) headers.set("content-type", "application/json");

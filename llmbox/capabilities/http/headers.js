@@ -4,12 +4,20 @@ const { failure } = require("runtime/errors");
 
 const invalid = (code, message) => failure(code, message, TypeError);
 
+exports.QUERY_ADVICE = "A query goes in the URL: `${url}?${new URLSearchParams(params)}`";
+
 function key(name) {
   if (/^[\w!#$%&'*+.^`|~-]+$/.test(name)) return `${name}`.toLowerCase();
   throw invalid("ERR_INVALID_HTTP_TOKEN", `${JSON.stringify(name)} is not a valid header name`);
 }
 
+const isPlain = (value) => Object(value) !== value || value instanceof require("runtime/url").URL;
+
 function text(name, value) {
+  if (!(Array.isArray(value) ? value.every(isPlain) : isPlain(value))) {
+    const message = `The header ${JSON.stringify(name)} must be a string, and not an object. ${exports.QUERY_ADVICE}`;
+    throw invalid("ERR_INVALID_ARG_TYPE", message);
+  }
   const trimmed = `${value}`.replace(/^[ \t]+|[ \t]+$/g, "");
   if (!/[\n\r]/.test(trimmed)) return trimmed;
   throw invalid("ERR_INVALID_CHAR", `The ${name} header has a line break`);

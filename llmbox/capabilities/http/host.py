@@ -15,6 +15,7 @@ from llmbox.config.variables import Secret, Secrets
 from llmbox.effects.gate import not_done
 from llmbox.formats.text import Decoder
 from llmbox.mounts.mounts import Mounts
+from llmbox.notes import Note
 from llmbox.sandbox.capability import Call, Method, Result
 
 _SHOWN = 1 << 16  # of a body, for approval
@@ -59,18 +60,18 @@ class Http:
         await self._client.aclose()
 
     async def _bytes(self, call: Call) -> Result:
-        response, warnings = await self._request(call)
-        return Result(_describe(response), response.body, warnings)
+        response, notes = await self._request(call)
+        return Result(_describe(response), response.body, notes)
 
     async def _text(self, call: Call) -> Result:
-        response, warnings = await self._request(call)
+        response, notes = await self._request(call)
         decoder = Decoder(_charset(response))
         text = decoder.decode(response.body, final=True)
         warning = f"{response.url} is not all text. For its bytes, use fetch and arrayBuffer()."
-        return Result(_describe(response), text, [warning] if decoder.lossy else warnings)
+        return Result(_describe(response), text, [Note(warning)] if decoder.lossy else notes)
 
-    async def _request(self, call: Call) -> tuple[Response, Sequence[str]]:
-        """The response, and any warnings."""
+    async def _request(self, call: Call) -> tuple[Response, Sequence[Note]]:
+        """The response, and any notes."""
         given = call.argument("headers", dict)
         headers = {name.lower(): str(value).strip(" \t") for name, value in given.items()}
         target = Target.parse(call.argument("url", str))
@@ -89,7 +90,7 @@ class Http:
 
         if not await admit(request):
             self._note_use(target)
-            return _DRY_RUN, not_done(request.method, target.url).warnings
+            return _DRY_RUN, not_done(request.method, target.url).notes
         follow = call.optional("follow", bool) is not False
         deadline = call.clock.deadline
         return await self._client.fetch(request, addresses, follow, deadline, call.room, admit), ()

@@ -9,7 +9,7 @@ from contextlib import suppress
 from llmbox.capabilities.http.addresses import Address, is_public
 from llmbox.capabilities.http.hosts import HostRule
 from llmbox.capabilities.http.reach import HostRefusal, Target
-from llmbox.config.variables import Secret
+from llmbox.config.variables import Secret, Secrets, is_distinctive
 from llmbox.sandbox.masking import STEP, Mask
 
 
@@ -17,8 +17,9 @@ class SecretKeeper:
     def __init__(self, secrets: Sequence[Secret]) -> None:
         self._secrets = [(each, HostRule.parse(each.host, "--secret")) for each in secrets]
         self.hosts = [rule for _, rule in self._secrets]
-        self._mask = Mask({each.value: each.placeholder for each in secrets})
-        self._mask.add({_in_base64(each.value): _in_base64(each.placeholder) for each in secrets})
+        self._distinctive = [each for each in secrets if is_distinctive(each.value)]
+        self._mask = Mask(Secrets(secrets).disguises)
+        self._mask.add({_in_base64(x.value): _in_base64(x.placeholder) for x in self._distinctive})
 
     def check(self, target: Target, headers: dict[str, str], body: bytes) -> None:
         """Refuse a placeholder that would not be filled in. Nothing has been resolved or sent."""
@@ -76,7 +77,7 @@ class SecretKeeper:
         return self.scrub(text.encode(errors="replace")).decode(errors="replace")
 
     def _in_utf_16(self) -> Iterator[tuple[bytes, bytes]]:
-        for secret, _ in sorted(self._secrets, key=lambda each: -len(each[0].value)):
+        for secret in sorted(self._distinctive, key=lambda each: -len(each.value)):
             for wide in ("utf-16-le", "utf-16-be"):
                 yield secret.value.encode(wide), secret.placeholder.encode(wide)
 
@@ -85,11 +86,11 @@ class SecretKeeper:
         return [rule for rule in rules if rule.names(target.host, target.port)]
 
     def _fill(self, text: str, target: Target, addresses: list[Address]) -> str:
-        for secret, _ in self._secrets:
-            if secret.placeholder not in text:
+        for secret, rule in self._secrets:  # one name may have another value for another host
+            if secret.placeholder not in text or not rule.names(target.host, target.port):
                 continue
             exposed = target.scheme == "http" and (not addresses or any(map(is_public, addresses)))
-            if exposed and not any(rule.port for rule in self._rules(secret.variable, target)):
+            if exposed and not any(each.port for each in self._rules(secret.variable, target)):
                 flag = f"--secret {secret.variable}@{target.host}:{target.port}"
                 reason = f"the secret would travel unencrypted. Use https; or {flag} would allow it"
                 raise HostRefusal(target.authority, reason)

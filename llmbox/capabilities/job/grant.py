@@ -22,7 +22,13 @@ class Argument(NamedTuple):
         return f"{self.name}={self.value}"
 
 
-_ARG = Flag("--arg", "Give scripts args.NAME.", "NAME=VALUE", Argument.parse, takes_pairs=True)
+_ARG = Flag(
+    "--arg",
+    "Give scripts args.NAME.",
+    "NAME=VALUE",
+    Argument.parse,
+    parse_pair=lambda name, value: Argument.parse(f"{name}={value}"),
+)
 _STATUS = Flag("--exit-status", "End with the status that the script gives to process.exit.")
 _STATE = Flag(
     "--state",

@@ -7,6 +7,7 @@ from llmbox.capabilities.protocol import Needs, Scope
 from llmbox.errors import CallError
 from llmbox.history.state import Cursors, StateFile, Store
 from llmbox.sandbox.capability import Call, Method, Result
+from llmbox.system.wording import some
 
 _MAX_TOLD = 30
 
@@ -19,8 +20,11 @@ class Job:
         self._args, self._takes_status, self._scope = args, takes_status, scope
         self._store = (scope.session if scope.delegate else scope.own).one(Store)
         self._state: str | None = None
-        self._used_store = self._read_old_value = False
+        self._used_store = False
         self._set: set[str] = set()  # by the script at hand
+        self._borrowed: set[str] = (
+            set()
+        )  # keys that it read, whose values an earlier script had set
         scope.outcome.parameters.update(args)
         scope.reminders.append(self._remind)
         self.methods: dict[str, Method] = {
@@ -61,8 +65,9 @@ class Job:
         return self.description if self._args or self._state or self._takes_status else ""
 
     def forget_use(self) -> None:
-        self._used_store = self._read_old_value = False
+        self._used_store = False
         self._set.clear()
+        self._borrowed.clear()
         self._scope.outcome.status = 0
         if cursors := self._scope.own.get(Cursors):
             cursors.was_used = False
@@ -72,11 +77,12 @@ class Job:
         follows = bool(cursors and cursors.was_used)
         state = self._state if follows or self._used_store else None
         notes = ["It has a cursor, so give it --state FILE."] * (follows and not state)
-        notes += [
-            "It read values that an earlier script had stored, and will not have them."
-        ] * self._read_old_value
+        # With --state, a key that the script also sets is its own memory from run to run.
+        borrowed = sorted(self._borrowed - self._set if self._state else self._borrowed)
+        keys = some([*map(json.dumps, borrowed)], 3)
+        obstacle = f"the last script reads {keys} from the store, where an earlier script put it"
         grant = {"args": tuple(self._args), "exit_status": self._takes_status, "state": state}
-        return Needs(grant, notes=notes)
+        return Needs(grant, notes=notes, obstacle=obstacle if borrowed else None)
 
     def _remind(self) -> str:
         status, keys = self._scope.outcome.status, [*self._store.values]
@@ -103,7 +109,7 @@ class Job:
 
     async def _get(self, call: Call) -> Result:
         value = self._store.values.get(key := self._key(call))
-        self._read_old_value |= bool(value) and key not in self._set and not self._state
+        self._borrowed |= ({key} & self._store.unsaved) - self._set
         return Result(body=value or b"", is_utf8=True)
 
     async def _put(self, call: Call) -> Result:
@@ -116,4 +122,5 @@ class Job:
 
     async def _keys(self, _: Call) -> Result:
         self._used_store = True
+        self._borrowed |= self._store.unsaved - self._set
         return Result(body=json.dumps([*self._store.values]))

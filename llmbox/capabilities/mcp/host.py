@@ -11,6 +11,7 @@ from llmbox.capabilities.protocol import Needs
 from llmbox.effects.gate import Gate, not_done
 from llmbox.errors import CallError
 from llmbox.formats import typescript
+from llmbox.notes import Note
 from llmbox.sandbox.capability import Call, Method, Result
 
 _MAX_DECLARED = 10_000  # characters for one server, in the prompt or from `describe`
@@ -67,7 +68,7 @@ class Tools:
                 | {"tools": spellings(typescript.identifiers(self._servers[each["name"]].tools))}
                 for each in spellings(self._identifiers)
             ],
-            warnings=news,
+            notes=news,
         )
 
     async def _describe(self, call: Call) -> Result:
@@ -98,7 +99,7 @@ class Tools:
             return json.dumps(arguments, indent=2, ensure_ascii=False)
 
         if not await self._gate.admits(call, "call", target, detail):
-            return Result({"structured": True}, "null", not_done("call", target).warnings)
+            return Result({"structured": True}, "null", not_done("call", target).notes)
         server.require_alive()
         try:
             result = await server.call(tool, arguments)
@@ -109,11 +110,11 @@ class Tools:
         given = await outcome(result, target, server.mask)
         if news := await self._changes(server):
             return replace(
-                given, value=given.value | {"changed": True}, warnings=[*given.warnings, *news]
+                given, value=given.value | {"changed": True}, notes=[*given.notes, *news]
             )
         return given
 
-    async def _changes(self, server: Server) -> list[str]:
+    async def _changes(self, server: Server) -> list[Note]:
         """For the model, whose prompt keeps the tools that the run began with."""
         await server.refresh()
         name, now = server.launch.name, server.tools
@@ -131,7 +132,9 @@ class Tools:
             if tools
         )
         look_up = f"mcp.describe({json.dumps(name)}, words) gives their declarations."
-        return [server.mask(f"the tools of mcp.{name} have changed.{lists} {look_up}")]
+        return [
+            Note(server.mask(f"the tools of mcp.{name} have changed.{lists} {look_up}"), "slip")
+        ]
 
     def _server(self, call: Call) -> Server:
         asked = call.argument("server", str)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from llmbox.config import settings
+from llmbox.config.variables import is_distinctive
 from llmbox.errors import UsageError
-from llmbox.sandbox.masking import SHORTEST_MASKED
 
 _KEYS = {"command": {"args", "env", "cwd"}, "url": {"headers", "transport"}}
 
@@ -41,7 +41,7 @@ class Launch:
         values.setdefault("cwd", str(settings.file().parent))
         for key in {"command", "cwd"} & values.keys():
             values[key] = os.path.expanduser(values[key])
-        return cls(name, {k: v for k, v in used.items() if len(k) >= SHORTEST_MASKED}, **values)
+        return cls(name, {k: v for k, v in used.items() if is_distinctive(k)}, **values)
 
     @property
     def has_authorization(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 from mcp import types
 
 from llmbox.errors import CallError
+from llmbox.notes import Note
 from llmbox.sandbox.capability import Result
 from llmbox.sandbox.masking import Mask
 from llmbox.system.clipping import clip
@@ -24,10 +25,10 @@ async def outcome(result: types.CallToolResult, target: str, mask: Mask) -> Resu
     if result.is_error:
         raise CallError("ERR_MCP_TOOL", f"mcp.{target} failed: {(text or structured)[:_MAX_SHOWN]}")
     left_out = f"mcp.{target} also gave a picture, sound or other binary data, which was left out."
-    warnings = [left_out] if None in blocks else []
+    notes = [Note(left_out)] if None in blocks else []
     if structured and text:
-        warnings.append(f"mcp.{target} also said: {clip(text, _MAX_SHOWN)}")
-    return Result({"structured": bool(structured)}, structured or text, warnings)
+        notes.append(Note(f"mcp.{target} also said: {clip(text, _MAX_SHOWN)}"))
+    return Result({"structured": bool(structured)}, structured or text, notes)
 
 
 def _news(texts: list[str], structured: Any) -> list[str]:

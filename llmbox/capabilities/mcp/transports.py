@@ -13,7 +13,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from llmbox.capabilities.mcp.launch import Launch
 from llmbox.capabilities.mcp.oauth import stored_login
-from llmbox.sandbox.masking import SHORTEST_MASKED, Mask
+from llmbox.config.variables import is_distinctive
+from llmbox.sandbox.masking import Mask
 
 _MAX_EVENT = 64 << 20
 
@@ -48,7 +49,7 @@ async def transport(launch: Launch, stack: AsyncExitStack, stderr: TextIO, mask:
 async def _mask_token(mask: Mask, request: httpx2.Request) -> None:
     """Each as it is sent, since any request may bring a refresh."""
     token = request.headers.get("Authorization", "").removeprefix("Bearer ")
-    if len(token) >= SHORTEST_MASKED and mask(token) == token:
+    if is_distinctive(token) and mask(token) == token:
         mask.add({token: "[token masked]"})
 
 

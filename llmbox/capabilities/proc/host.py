@@ -13,6 +13,7 @@ from llmbox.capabilities.protocol import Needs, Scope
 from llmbox.config.variables import Variables
 from llmbox.effects.gate import not_done
 from llmbox.errors import CallError
+from llmbox.history.program_changes import ProgramChanges
 from llmbox.jail.installation import Program
 from llmbox.jail.jail import Command
 from llmbox.jail.jobs import Job, Jobs
@@ -21,6 +22,7 @@ from llmbox.jail.programs import JailedPrograms
 from llmbox.jail.workspace import Workspace
 from llmbox.mounts.mounts import Mounts
 from llmbox.mounts.rules import Rules
+from llmbox.notes import Note
 from llmbox.sandbox.capability import Call, Method, Refusal, Result
 from llmbox.system.clipping import clip
 
@@ -42,7 +44,8 @@ class Programs:
         self._programs, self._jail = jailed.runnable, jailed.jail
         left_over = scope.session.one(LeftOver)  # first, so that it closes after the jobs
         self._jobs = scope.session.one(Jobs)
-        report = Report(scope.gate.ledger, scope.complain)
+        changes = scope.run.one(ProgramChanges, lambda: ProgramChanges(scope.run_name))
+        report = Report(scope.gate.ledger, changes, scope.complain)
         self._writes = scope.run.one(Writes, lambda: Writes(report, left_over))
         self._report = self._writes.report
         scope.afterwords.append(self._take_warnings)
@@ -68,7 +71,7 @@ class Programs:
         """After each script, however it ended."""
         await self._writes.catch_up()
         fresh, self._told = self._report.warnings[self._told :], len(self._report.warnings)
-        return "".join(f"Warning: {each}\n" for each in fresh)
+        return "".join(Note(each).line for each in fresh)
 
     def needs(self) -> Needs:
         return Needs({"exec": self._names}, same_folder=True) if self._used else Needs()
@@ -94,7 +97,7 @@ class Programs:
         if not job.timed_out:
             return Result(body=json.dumps(outcome))
         warning = f"{command.program.name} ran out of time and was killed. proc.start has no limit."
-        return Result(body=json.dumps(outcome | {"timedOut": True}), warnings=[warning])
+        return Result(body=json.dumps(outcome | {"timedOut": True}), notes=[Note(warning)])
 
     async def _start(self, call: Call) -> Result:
         command = self._command(call)
@@ -203,4 +206,4 @@ def _line(command: Command) -> str:
 
 
 def _skipped(command: Command, instead: object) -> Result:
-    return Result(body=json.dumps(instead), warnings=not_done("run", _line(command)).warnings)
+    return Result(body=json.dumps(instead), notes=not_done("run", _line(command)).notes)

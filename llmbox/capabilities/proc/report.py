@@ -3,11 +3,14 @@
 from collections.abc import Callable
 
 from llmbox.effects.ledger import Ledger
+from llmbox.history.program_changes import ProgramChanges
 
 
 class Report:
-    def __init__(self, ledger: Ledger, tell_person: Callable[[str], None]) -> None:
-        self.ledger = ledger
+    def __init__(
+        self, ledger: Ledger, changes: ProgramChanges, tell_person: Callable[[str], None]
+    ) -> None:
+        self.ledger, self.changes = ledger, changes
         self._tell_person = tell_person
         self.warnings: list[str] = []
         self._topics: set[str] = set()

@@ -53,6 +53,7 @@ class Watch:
                     unseen.add(path)
                 elif ledger.mask(path) not in by_scripts:
                     ledger.wrote(change.action, path, change.size)
+                    self.report.changes.add(path)
         self.report_to(self.report)
         for words, names in ((_UNSEEN, unseen), (_RUNS_LATER, protected)):
             if names.text():  # at the end, which is what a clipped output keeps

@@ -34,6 +34,7 @@ class Writes:
     ) -> None:
         """From before a program starts, until `ending` is set."""
         if layout.writable_tops:
+            self.report.changes.expect()
             await self.catch_up()
             async with self._one_at_a_time:
                 tops = {each.path: each.named for each in layout.writable_tops}

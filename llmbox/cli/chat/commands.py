@@ -87,8 +87,9 @@ async def _mount(chat: Chat, spec: str) -> None:
     options = chat.session.options
     [added] = Grants.parse({"mounts": [spec.strip("\"'")]})["mounts"]
     real = os.path.realpath(os.path.expanduser(added.path))
-    pairs = zip(options.grants["mounts"], chat.mounts.all if chat.mounts else (), strict=True)
-    kept = [given for given, mount in pairs if mount.real != real]
+    mounted = chat.mounts.all if chat.mounts else ()
+    same = {added.path, *(x.given for x in mounted if x.real == real and not x.pattern)}
+    kept = [given for given in options.grants["mounts"] if given.path not in same]
     await _adopt(chat, options.grants.changed(mounts=(*kept, added)))
 
 
@@ -147,14 +148,14 @@ def _mind_jobs(chat: Chat) -> None:
 
 
 async def _undo(chat: Chat, run: str) -> None:
-    from llmbox.history.undo import undo_in_steps, undoable
+    from llmbox.history.undo import last_that_wrote, undo_in_steps
 
-    ours = [each.id for each in chat.runs if each.id in undoable()]
-    if not (run or ours):
+    run = run or last_that_wrote([each.id for each in chat.runs], "/undo") or ""
+    if not run:
         raise UsageError("This chat has changed no files. /undo ID takes back another run.")
 
     async def take_back() -> str:
-        with closing(undo_in_steps(run or ours[-1])) as steps:
+        with closing(undo_in_steps(run)) as steps:
             for so_far in steps:
                 outcome = so_far
                 await asyncio.sleep(0)

@@ -63,6 +63,6 @@ async def _adopt(chat: Chat, model: Model) -> None:
     base_url = endpoint.base_url if model.own_server else None
     if base_url not in (None, model.address):
         return chat.say("It is not remembered, as its URL may hold a key.", "yellow")
-    settings.remember(endpoint.provider, endpoint.model, base_url)
+    settings.remember(endpoint.provider, endpoint.model, base_url, endpoint.key_variable)
     beaten = [name for name in ("LLMBOX_PROVIDER", "LLMBOX_MODEL") if os.environ.get(name)]
     chat.say(f"Remembered in {settings.file()}" + "".join(f"; {n} beats it" for n in beaten), "dim")

@@ -13,7 +13,7 @@ from llmbox.cli.render.ending import ending, print_json
 from llmbox.cli.render.evidence import evidence_lines
 from llmbox.cli.render.streams import complain, is_piped, on_terminal, write, write_data
 from llmbox.cli.signals import run_to_end
-from llmbox.errors import UsageError
+from llmbox.errors import Error, UsageError
 from llmbox.providers import images
 from llmbox.runs.options import Options
 from llmbox.runs.question import Question
@@ -51,16 +51,22 @@ def ask(
         hint = "\nStandard input is data for scripts, not a prompt." if is_piped() else ""
         raise UsageError(EMPTY_PROMPT + hint)
     run = session.begin(person := Approver(options.effects.confirm, quiet), is_last=True)
-    with ending(run, quiet, as_json):
+    with ending(run, quiet, as_json) as instead:
         run_to_end(_follow(question, session, run, person, quiet))
         if not as_json:
             write(sys.stdout, f"{run.record.answer}\n")
             shown = (each for each in run.record.citations if each.problem or not quiet)
             write(sys.stderr, "".join(f"{line}\n" for line in evidence_lines(shown)))
+        if quiet:  # they were not shown with the scripts' output
+            write(sys.stderr, "".join(each.line for each in run.gate.ledger.doubts))
         if loop.save:
-            outcome = run.save(loop.save)
-            if not (quiet and run.can_save):
-                complain(outcome)
+            try:
+                saved = run.save(loop.save)
+            except Error as error:
+                instead["error"] = str(error)
+                raise
+            if not quiet:
+                complain(saved)
 
 
 @with_flags(without={"schema", "save", "report", "confirm"})

@@ -44,9 +44,14 @@ def run(
     session, person = Session(with_piped_input(options)), Approver(options.effects.confirm, quiet)
     run = session.begin(person, is_last=True)
     whole = Transcript(options.limits.max_memory) if as_json else None
+    is_data = as_json or not sys.stdout.isatty()
 
     async def follow() -> None:
-        async with aclosing(session), run, aclosing(run.run(script, whole)) as events:
+        async with (
+            aclosing(session),
+            run,
+            aclosing(run.run(script, whole, is_data=is_data)) as events,
+        ):
             for caution in [] if quiet else run.cautions:
                 complain(caution)
             async for event in events:

@@ -31,9 +31,11 @@ def undo(run: RunId = None) -> None:
 
 def _last_that_wrote() -> str:
     """If it was run in another folder, the person may not have meant it."""
-    from llmbox.history.undo import look
+    from llmbox.history.undo import last_that_wrote, look
 
-    found, title = look(None), ""
+    if not (last := last_that_wrote()):
+        raise UsageError("Nothing to undo. `llmbox history` lists the runs.")
+    found, title = look(last), ""
     folder = found.folder
     with suppress(UsageError):
         run = store.load(found.run)
@@ -44,8 +46,9 @@ def _last_that_wrote() -> str:
         return found.run
     elsewhere = f"The last run that wrote, {found.run}, was in another folder: {folder}"
     if not on_terminal():
-        complain(elsewhere)
-        return found.run
+        raise UsageError(
+            f"{elsewhere}\nNothing was undone. If you mean that run, type: llmbox undo {found.run}"
+        )
     more = len(found.paths) - _MAX_SHOWN
     lines = [title, *found.paths[:_MAX_SHOWN], f"and {more:,} more" if more > 0 else ""]
     question = "\n  ".join([elsewhere, *filter(None, lines)])

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import duckdb
 
-from llmbox.errors import CallError
+from llmbox.errors import CallError, no_room
 from llmbox.formats.duck.served import PREFIX, Served
 
 Connection = duckdb.DuckDBPyConnection
 _SHARE = 0.6  # of the reader's memory: DuckDB does not count all that it uses
 _MB_FOR_A_THREAD = 256
+_DISK_IS_FULL = re.compile("No space left|quota exceeded|File too large|max_temp_directory_size")
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -53,13 +54,14 @@ def connect(room: Room, served: Served | None = None) -> Iterator[Connection]:
 def errors() -> Iterator[None]:
     try:
         yield
-    except duckdb.OutOfMemoryException as error:
-        reason = str(error).partition("\n")[0]
-        advice = "Select fewer columns or groups, or raise --max-memory"
-        raise CallError(
-            "ENOMEM", f"ENOMEM: the query ran out of memory. {advice}. ({reason})"
-        ) from error
     except duckdb.Error as error:
+        if _DISK_IS_FULL.search(str(error)):
+            raise no_room("the query") from error
+        if isinstance(error, duckdb.OutOfMemoryException):
+            reason = str(error).partition("\n")[0]
+            advice = "Select fewer columns or groups, or raise --max-memory"
+            message = f"ENOMEM: the query ran out of memory. {advice}. ({reason})"
+            raise CallError("ENOMEM", message) from error
         message = re.sub(r"\n+LINE \d+:.*", "", str(error).replace(PREFIX, ""), flags=re.DOTALL)
         if re.search(r"No function matches.*VARCHAR|Cannot compare.*VARCHAR", message):
             advice = "A column with any cell that is not a plain number or an ISO time is text"

@@ -23,11 +23,14 @@ def connect(endpoint: Endpoint) -> Provider:
     client: openai.AsyncOpenAI
     if version := setup.first_set("OPENAI_API_VERSION"):
         client = openai.AsyncAzureOpenAI(
-            azure_endpoint=root, api_version=version, **_named(credential), **client_options()
+            azure_endpoint=root,
+            api_version=version,
+            **_named(credential),
+            **client_options(endpoint),
         )
     else:  # the v1 API has no dated versions, and takes either credential as a bearer token
         client = openai.AsyncOpenAI(
-            base_url=f"{root}/openai/v1", api_key=credential, **client_options()
+            base_url=f"{root}/openai/v1", api_key=credential, **client_options(endpoint)
         )
     return Translated(OpenAI(endpoint, client), _translate)
 

@@ -18,7 +18,7 @@ def connect(endpoint: Endpoint) -> Provider:
     if not endpoint.key:
         _require_credentials()
     client = anthropic.AsyncAnthropicBedrock(
-        aws_region=setup.aws_region(), base_url=endpoint.base_url, **client_options()
+        aws_region=setup.aws_region(), base_url=endpoint.base_url, **client_options(endpoint)
     )
     client.api_key = endpoint.key or None  # the SDK would take an empty variable for a key
     return Translated(Anthropic(endpoint, client), _translate)

@@ -48,7 +48,7 @@ def _claude(endpoint: Endpoint, credentials: Any, project: str, region: str) -> 
         project_id=project,
         region=region,
         base_url=endpoint.base_url and f"{endpoint.base_url}/v1",
-        **client_options(),
+        **client_options(endpoint),
     )
     return Anthropic(endpoint, client)
 

@@ -13,7 +13,7 @@ const inbox = { __proto__: null }; // for each open call, the results that have 
 const promised = new Map(); // the open calls that a promise is waiting for
 const queued = []; // and those that have yet to be sent
 const lastWords = [];
-const warned = new Set();
+const noted = new Set();
 let lastId = 0;
 
 function print(stream, text) {
@@ -24,9 +24,10 @@ function print(stream, text) {
   }
 }
 
-function warn(message) {
-  if (!warned.has(message)) print("stderr", `Warning: ${message}\n`);
-  warned.add(message);
+// notes.py says what the kinds mean.
+function note(kind, text) {
+  if (!noted.has(text)) flush(stage(`{"type":"note","kind":"${kind}"}`, text));
+  noted.add(text);
 }
 
 // Headers are joined by hand, because a script's `toJSON` would get to rewrite an object.
@@ -47,7 +48,7 @@ function take(id, staged) {
   if (staged) flush(staged);
   const result = inbox[id].shift();
   if (!result.more) delete inbox[id];
-  result.warnings?.forEach(warn);
+  result.notes?.forEach(([text, kind]) => note(kind, text));
   if (!result.error) return result;
   const { message, ...properties } = result.error;
   throw Object.assign(new Error(message), properties);
@@ -145,4 +146,6 @@ exports.end = (error) => {
 
 exports.beforeSuccess = (act) => lastWords.push(act);
 exports.print = print;
-exports.warn = warn;
+exports.warn = (text) => note("doubt", text);
+exports.slip = (text) => note("slip", text);
+exports.remark = (text) => note("remark", text);

@@ -23,7 +23,7 @@ for (const name of ["runtime/console", "runtime/timers", ...guests]) {
 
 // Otherwise `fs.lines(path).length` would be undefined, with no word of why.
 Object.defineProperty(Iterator.prototype, "length", {
-  get: () => bridge.warn("an iterator has no length. Count in a loop, or use .toArray().length."),
+  get: () => bridge.slip("an iterator has no length. Count in a loop, or use .toArray().length."),
   set(value) {
     Object.defineProperty(this, "length", { value, writable: true, enumerable: true });
   },
@@ -38,15 +38,20 @@ function defineLazily(name, make) {
 const importModule = (name) => globalThis.require(name);
 importModule.later = (name) => Promise.try(importModule, name);
 
+function logWhole(value) {
+  const unabridged = { depth: null, maxArrayLength: null, maxStringLength: null };
+  log(typeof value === "string" ? value : require("runtime/inspect").inspect(value, unabridged));
+}
+
 const fail = (thrown) => bridge.end(report(thrown));
 
 exports.buffer = buffer;
 exports.beforeEnd = (act) => lastActs.push(act);
 
-exports.start = async (script) => {
+exports.start = async (script, isData) => {
   try {
     const value = await script(track, importModule);
-    if (value !== undefined && !(value instanceof timers.Timeout)) log(value);
+    if (value !== undefined && !(value instanceof timers.Timeout)) (isData ? logWhole : log)(value);
     finished = true;
   } catch (thrown) {
     fail(thrown);

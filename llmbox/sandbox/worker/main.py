@@ -36,14 +36,14 @@ class Worker:
 
     def run(self) -> None:
         start, step = self._export("start"), self._export("step")
-        _, script = self._channel.receive()
+        header, script = self._channel.receive()
         try:
             function = self._isolate.evaluate(as_function(script))
         except JavaScriptError as error:
             message = _syntax_error(str(error), script)
             self._channel.send({"type": "end", "failed": True}, message.encode())
             return
-        self._isolate.call(start, function)
+        self._isolate.call(start, function, self._isolate.evaluate(json.dumps(header["is_data"])))
         self._isolate.call_until_false(step)
 
     def _export(self, name: str) -> int:

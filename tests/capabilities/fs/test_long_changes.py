@@ -9,7 +9,7 @@ from driving import home, snapshot, tree
 
 import llmbox
 from llmbox.history import store
-from llmbox.history.undo import undo, undo_in_steps
+from llmbox.history.undo import last_that_wrote, undo, undo_in_steps
 
 HERE = {"mounts": [".:rw"]}
 REMOVE = "fs.remove('d', { recursive: true })"
@@ -42,13 +42,13 @@ def test_a_remove_that_is_stopped_is_in_the_receipt_and_can_be_undone(stop_after
     stop_after(REMOVE, "unlink", 5)
     assert len(os.listdir("d")) == 15
     assert store.load(store.recent(1)[0].id).receipt["totals"]["files_written"] == 5
-    assert (undo(None).left, snapshot()) == ({}, before)
+    assert (undo(last_that_wrote()).left, snapshot()) == ({}, before)
 
 
 def test_a_deep_write_that_is_stopped_can_be_undone(stop_after):
     stop_after("fs.write('a/'.repeat(1000) + 'f', '')", "mkdir", 5)
     assert len(snapshot()) == 5
-    assert (undo(None).left, snapshot()) == ({}, {})
+    assert (undo(last_that_wrote()).left, snapshot()) == ({}, {})
 
 
 @pytest.mark.parametrize("script", ["fs.remove('big')", "fs.write('new', 'x'.repeat(2e7))"])
@@ -62,7 +62,7 @@ def test_an_undo_that_is_stopped_is_finished_by_the_next():
     tree({"a": "A"})
     before = snapshot()
     llmbox.run("fs.rename('a', 'b'); fs.write('a', 'new'); fs.rename('a', 'c')", **HERE)
-    with closing(undo_in_steps(None)) as steps:
+    with closing(undo_in_steps(last_that_wrote())) as steps:
         next(steps), next(steps)
     assert os.listdir() == ["b"]
-    assert (undo(None).left, snapshot()) == ({}, before)
+    assert (undo(last_that_wrote()).left, snapshot()) == ({}, before)

@@ -148,3 +148,13 @@ def test_proxy_variables_are_honoured(serve, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     calls = ["http.get('http://far.test/a')", f"http.get('{direct.url}')"]
     assert outcomes(*calls, **HTTP) == ["proxied", "direct"]
+
+
+def test_options_of_other_clients_throw_and_nothing_is_sent(serve):
+    server = serve({"/": "unfiltered"})
+    options = ["{params: {a: 1}}", "{headers: {}, params: {a: 1}}", "{headers: {a: {b: 1}}}"]
+    for call in (
+        f"{name}('{server.url}', {x})" for name in ("http.get", "await fetch") for x in options
+    ):
+        assert "URLSearchParams" in failure(call, http=True)
+    assert server.requests == []

@@ -175,3 +175,37 @@ def test_a_body_is_scrubbed_alike_wherever_its_steps_end(monkeypatch, serve, ste
     api = serve({"/": " hunter2 ".join(spellings * 3)})
     script = f"http.get('{api.url}').replaceAll(env.get('TOKEN'), '*')"
     assert value(script, secrets=[f"TOKEN@{api.host}"]) == " hunter2 ".join("*" * 9)
+
+
+def test_values_given_in_python_are_used_and_not_the_processs_own(serve, monkeypatch):
+    first, second = serve({"/": "ok"}), serve({"/": "ok"})
+    monkeypatch.setenv("REGION", "the process's")
+    given = {f"TOKEN@{first.host}": "anns-token-1", f"TOKEN@{second.host}": "bobs-token-2"}
+    calls = [f"http.get('{each.url}', {BEARER})" for each in (first, second)]
+    found = outcomes(*calls, "env.get('REGION')", secrets=given, env={"REGION": "ann's"})
+    assert found == ["ok", "ok", "ann's"]
+    sent = [each.requests[0].headers["authorization"] for each in (first, second)]
+    assert sent == ["Bearer anns-token-1", "Bearer bobs-token-2"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"secrets": {"TOKEN@a": None}}, {"secrets": {"TOKEN@a": ""}}, {"env": {"TOKEN": None}},
+     {"mounts": {".": "rw"}}],
+)  # fmt: skip
+def test_a_value_that_cannot_be_used_is_an_error_and_is_not_dropped(options):
+    with pytest.raises(llmbox.UsageError):
+        llmbox.run("1", **options)
+
+
+@pytest.mark.parametrize("weak", ["admin", "postgres", "12345678"])
+def test_a_secret_that_could_be_data_does_not_rewrite_data(serve, monkeypatch, weak):
+    server = serve({"/": f"ann,{weak}", "/echo": lambda request: request.headers["authorization"]})
+    monkeypatch.setenv("TOKEN", weak)
+    monkeypatch.setenv("ROLE", weak)
+    calls = [f"http.get('{server.url}')", "env.get('ROLE')"]
+    calls += [
+        f"http.get('{server.url}/echo', {x}) === ({x}).Authorization" for x in (BASIC, BEARER)
+    ]
+    found = outcomes(*calls, secrets=[f"TOKEN@{server.host}"], env=["ROLE"])
+    assert found == [f"ann,{weak}", weak, True, True]

@@ -72,8 +72,8 @@ def test_the_totals_go_on_when_the_list_is_full():
         (run("rm linked/.envrc; echo >linked/.envrc"), "linked/.envrc"),
         (run("echo >>env.sh"), "linked/.envrc"),
         (run("echo >.envrc; sleep 600", "{ timeout: 1 }"), ".envrc"),
-        (start("echo >.envrc; sleep 600") + until(".envrc"), ".envrc"),
-        (start("echo >.envrc") + until(".envrc") + "for (;;);", ".envrc"),
+        (start("touch .envrc done; sleep 600") + until("done"), ".envrc"),
+        (start("touch .envrc done") + until("done") + "for (;;);", ".envrc"),
     ],
     ids=["folder", "file", "link", "target", "timed out", "job", "script killed"],
 )
@@ -125,3 +125,22 @@ def test_a_job_that_outlives_its_run_is_reported_by_the_next_and_at_the_close(tm
         let_it_write("2")
         with pytest.warns(RuntimeWarning, match=f"remove: {tmp_path}/2/.envrc$"):
             session.close()
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-history"]])
+def test_a_bare_undo_does_not_pass_over_a_run_whose_program_changed_files(flags):
+    tree({"a.txt": "old", "b.txt": "b"})
+    first = report("run", "-e", "fs.write('a.txt', 'new')", *FLAGS)["id"]
+    exits(0, "run", "-e", run("rm b.txt"), *FLAGS, *flags)
+    refusal = exits(2, "undo").stderr
+    assert "b.txt" in refusal and f"llmbox undo {first}" in refusal
+    assert Path("a.txt").read_text() == "new"
+    exits(0, "undo", first)
+    assert Path("a.txt").read_text() == "old"
+
+
+def test_undo_passes_over_a_program_that_changed_nothing_and_names_one_that_did():
+    exits(0, "run", "-e", "fs.write('a.txt', '');" + run("touch b.txt"), *FLAGS)
+    exits(0, "run", "-e", run("ls"), *FLAGS)
+    assert "b.txt: left alone, as a program changed it" in exits(1, "undo").stdout
+    assert os.listdir() == ["b.txt"]

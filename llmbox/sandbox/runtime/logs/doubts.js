@@ -1,7 +1,7 @@
 // What was guessed or left out, each said once for a whole call, with a count and an example.
 "use strict";
 
-const { warn } = require("runtime/bridge");
+const { remark, warn } = require("runtime/bridge");
 
 const day = (time) => new Date(time).toISOString().slice(0, 10);
 const plural = (count, one, many) => `${count.toLocaleString("en-US")} ${count === 1 ? one : many}`;
@@ -25,17 +25,18 @@ class Doubts {
 
   say() {
     for (const [kind, { count, place }] of this.#found) {
-      warn(`${plural(count, "entry", "entries")}, such as ${place}, ${OF_ENTRIES[kind]}.`);
+      const say = kind === "late" || kind === "split" ? remark : warn; // those lose no entry
+      say(`${plural(count, "entry", "entries")}, such as ${place}, ${OF_ENTRIES[kind]}.`);
     }
     this.#found.clear();
   }
 }
 
 exports.sayGuesses = (files, { year, zone }) => {
-  const about = (test, tell) => {
+  const about = (test, tell, say = remark) => {
     const some = files.filter((file) => file.firstLine !== "" || file.clock).filter(test);
     const others = some.length > 1 ? ` (and ${plural(some.length - 1, "more file", "more files")})` : "";
-    if (some.length > 0) warn(`${some[0].short}${others}: ${tell(some[0])}.`);
+    if (some.length > 0) say(`${some[0].short}${others}: ${tell(some[0])}.`);
   };
   const has = (flag) => (file) => file.clock?.[flag];
   about(
@@ -47,7 +48,7 @@ exports.sayGuesses = (files, { year, zone }) => {
     (file) => `times have no year. By the file's own date, it starts on ${day(file.first)}. If not, pass {year}`,
   );
   about(has("timeOnly"), (file) => `times have no date. By the file's own, it starts on ${day(file.first)}`);
-  about(has("orderUnproven"), (file) => `day and month could be either way round. It was taken to start on ${day(file.first)}`);
+  about(has("orderUnproven"), (file) => `day and month could be either way round. It was taken to start on ${day(file.first)}`, warn);
   about(
     (file) => file.clock?.noZone && zone === undefined,
     () => 'times have no zone, and were taken as UTC. For another, pass {zone: "Europe/Paris"}',

@@ -29,7 +29,9 @@ function readFile(path, options) {
 
 const writer = (usual) => (path, data, options) => {
   if (options?.mode !== undefined) warn(`the mode option is not available here: ${path} has the usual one.`);
-  own.write(path, toBuffer(data, encodingOf(options)), { flag: options?.flag || usual });
+  const flag = options?.flag || usual;
+  const isText = typeof data === "string" && flag[0] === "w" && /^utf-?8$/i.test(encodingOf(options) ?? "utf8");
+  own.write(path, isText ? data : toBuffer(data, encodingOf(options)), { flag });
 };
 const [writeFile, appendFile] = [writer("w"), writer("a")];
 

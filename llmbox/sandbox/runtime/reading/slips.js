@@ -2,7 +2,7 @@
 // prototype, so a column that exists costs nothing.
 "use strict";
 
-const { warn } = require("runtime/bridge");
+const { slip } = require("runtime/bridge");
 
 const { stringify } = JSON;
 const PROBES = new Set(["toJSON", "then", "length", "inspect", "href"]); // asked of any object
@@ -16,7 +16,7 @@ function complain(key, names) {
   const near = names.find((name) => plain(name) === plain(key));
   const more = names.length > MAX_NAMES ? `, and ${names.length - MAX_NAMES} more` : "";
   const all = `${names.slice(0, MAX_NAMES).map((name) => stringify(name)).join(", ")}${more}`;
-  warn(`rows have no column ${stringify(key)}.${near ? ` Is it ${stringify(near)}?` : ""} They have ${all}.`);
+  slip(`rows have no column ${stringify(key)}.${near ? ` Is it ${stringify(near)}?` : ""} They have ${all}.`);
 }
 
 // `onMiss` is told of each name once.

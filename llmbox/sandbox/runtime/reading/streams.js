@@ -1,7 +1,7 @@
 // What a script sees of the streams that the reader sends.
 "use strict";
 
-const { stream, warn } = require("runtime/bridge");
+const { stream, slip } = require("runtime/bridge");
 const { concatenate } = require("runtime/memory");
 
 const literals = (pattern) => require("reading/literals").literals(pattern);
@@ -46,7 +46,7 @@ function* doubting(batches, pattern) {
     yield batch;
   }
   if (!found && typeof pattern === "string" && /\w\|\w|\.[*+]|\\[dwsb.]|^\^|\$$|^\(\?i\)/.test(pattern)) {
-    warn(`no line holds ${JSON.stringify(pattern)}. A string is literal: for a pattern, pass a RegExp.`);
+    slip(`no line holds ${JSON.stringify(pattern)}. A string is literal: for a pattern, pass a RegExp.`);
   }
 }
 

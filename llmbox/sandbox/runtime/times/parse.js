@@ -1,7 +1,7 @@
 // parseTime: of the times in one line, the entry's own.
 "use strict";
 
-const { warn } = require("runtime/bridge");
+const { slip, warn } = require("runtime/bridge");
 const { TimeField } = require("times/fields");
 const { hintIn, search } = require("times/search");
 const { Stamp } = require("times/stamp");
@@ -23,11 +23,11 @@ const field = new TimeField();
 let linesWithNoTime = 0; // in a row
 
 function check(assume) {
-  if (typeof assume === "string") warn("parseTime's options are {year, zone}, not a string.");
+  if (typeof assume === "string") slip("parseTime's options are {year, zone}, not a string.");
   if (typeof assume !== "object") return; // as in lines.map(parseTime)
   for (const key in assume) {
     if (key === "year" || key === "zone") continue;
-    warn(`parseTime has no option "${key}", only year and zone.`);
+    slip(`parseTime has no option "${key}", only year and zone.`);
   }
 }
 

@@ -1,6 +1,6 @@
-"""Checks the answer's citations, and gives the model one chance to mend those that are wrong."""
+"""Checks an answer before it is accepted, and gives the model one chance to mend each fault."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from itertools import islice
 
@@ -15,10 +15,16 @@ from llmbox.system.wording import count
 MAX_MENTIONS = 300
 
 
-async def with_evidence(agent: Agent, checkers: Sequence[Checker]) -> AsyncGenerator[Event, None]:
-    """As `agent.work`. If the second try fails in any way, the first answer stands."""
-    answer = None
-    for is_last in (False, True):
+async def reviewed(
+    agent: Agent, checkers: Sequence[Checker], job_obstacle: Callable[[], str | None]
+) -> AsyncGenerator[Event, None]:
+    """As `agent.work`. If a further try fails in any way, the earlier answer stands.
+
+    `job_obstacle` says why no job could be saved, if one is wanted.
+    """
+    wording, answer = agent.conversation.wording, None
+    may_mend_job = may_mend_citations = True
+    while True:
         try:
             async with aclosing(agent.work()) as events:
                 async for event in events:
@@ -29,18 +35,24 @@ async def with_evidence(agent: Agent, checkers: Sequence[Checker]) -> AsyncGener
         except (NoAnswerError, ProviderError) as error:
             if not answer:
                 raise
-            yield Notice(f"The citations were not corrected. {error}")
+            yield Notice(f"The answer was not corrected. {error}")
+            break
         assert answer
         wrong = [f"{x.path}:{x.line}: {x.problem}" for x in answer.citations if x.problem]
-        if is_last or not wrong:
-            yield answer
-            return
-        yield Notice(
-            f"{count(len(wrong), 'citation')} did not check out, so the model is asked again."
-        )
-        wording = agent.conversation.wording
-        problems = wording.wrap("citations", "\n".join(wrong))
-        agent.conversation.say(wording.say("wrong citations", problems=problems))
+        if may_mend_job and agent.has_rounds_left and (obstacle := job_obstacle()):
+            may_mend_job = False
+            yield Notice(f"There is no job to save, because {obstacle}. The model is asked again.")
+            agent.conversation.say(wording.say("no job", obstacle=obstacle))
+        elif may_mend_citations and wrong:
+            may_mend_citations = False
+            yield Notice(
+                f"{count(len(wrong), 'citation')} did not check out, so the model is asked again."
+            )
+            problems = wording.wrap("citations", "\n".join(wrong))
+            agent.conversation.say(wording.say("wrong citations", problems=problems))
+        else:
+            break
+    yield answer
 
 
 async def _check(text: str, agent: Agent, checkers: Sequence[Checker]) -> tuple[Citation, ...]:
