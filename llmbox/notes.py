@@ -11,8 +11,6 @@ from typing import Literal, NamedTuple
 
 NoteKind = Literal["doubt", "slip", "remark"]
 
-_MAX_EXAMPLE = 300
-
 
 class Note(NamedTuple):
     text: str
@@ -56,7 +54,7 @@ class Tally:
 
     def _note(self, topic: Topic, is_end: bool) -> Note:
         count = f"{'' if is_end else 'at least '}{self._counts[topic]:,}"
-        example = self._examples[topic][:_MAX_EXAMPLE]
+        example = self._examples[topic]
         such_as = f", such as {example}" if example else ""
         text = f"{topic.name}: {count}{such_as}. {topic.advice}"
         return Note(text.strip(), topic.kind, topic.name)

@@ -16,6 +16,7 @@ from llmbox.providers.images import Image
 from llmbox.providers.model import Model
 from llmbox.providers.protocol import Message, Prompt, Reply, ToolResult
 from llmbox.providers.retries import stream_with_retries
+from llmbox.redaction.redactor import Redactor
 
 _CUT_OFF_ATTEMPTS = 3
 _NEARLY_FULL = 0.8
@@ -23,12 +24,17 @@ _CHARACTERS_PER_TOKEN = 3  # logs and code are denser than prose
 
 
 class Conversation:
-    def __init__(self, model: Model, wording: Wording, allow: Callable[[Model], None]) -> None:
+    """Whatever is said to the model passes `redactor` here."""
+
+    def __init__(
+        self, model: Model, wording: Wording, redactor: Redactor, allow: Callable[[Model], None]
+    ) -> None:
         """`allow` raises if there may be no more requests."""
+        self.redactor = redactor
         self._model, self._allow = model, partial(allow, model)
         self.wording = wording
         self._uses_tools = model.takes_tools
-        self.system = _encodable(wording.system(self._uses_tools))
+        self.system = _encodable(redactor.send(wording.system(self._uses_tools)))
         self._examples: list[Message] = []
         self.question = ""
         self._has_new_images = False
@@ -39,28 +45,31 @@ class Conversation:
     def resume(self, messages: Sequence[Message], tokens: int, unchanged: bool) -> None:
         """Calls, and a provider's own forms, hold only under the same model and system prompt."""
         self.tokens = tokens
-        for message in messages if unchanged else map(as_text, messages):
+        for message in redacted(
+            messages if unchanged else [*map(as_text, messages)], self.redactor
+        ):
             if message.role == "user" and not message.results:  # it may be a killed run's last
                 self.say(message.text, message.images)
             else:
                 self.messages.append(message)
 
     def pose(self, question: str, context: str, images: Sequence[Image]) -> None:
+        question, context = self.redactor(question), self.redactor(context)
         self.question, self._examples = question, self.wording.examples(question, context)
         self._has_new_images = bool(images)
         self.say(self.wording.question(question, context), images)
 
     def say(self, text: str, images: Sequence[Image] = ()) -> None:
         self._answer_calls(self.wording.say("interrupted"))
-        last = self._take_unanswered()
-        text = "\n\n".join(filter(None, [last.text, _encodable(text)]))
+        text, last = self._outgoing(text), self._take_unanswered()
+        text = "\n\n".join(filter(None, [last.text, text]))
         self.messages.append(replace(last, text=text, images=(*last.images, *images)))
 
     def tell(self, step: Step, text: str, is_error: bool) -> None:
         """What came of it."""
         if not step.call:
             return self.say(text)
-        result = ToolResult(step.call.id, step.call.name, _encodable(text), is_error)
+        result = ToolResult(step.call.id, step.call.name, self._outgoing(text), is_error)
         last = self._take_unanswered()
         return self.messages.append(replace(last, results=(*last.results, result)))
 
@@ -75,6 +84,15 @@ class Conversation:
         messages = [*self._examples, *self.messages]
         script_first = opening and bool(self._examples)
         return Prompt(self.system, messages, script_first, self._uses_tools, opening)
+
+    def _outgoing(self, text: str) -> str:
+        """Placeholders are explained once, where the first one appears."""
+        text, about = _encodable(self.redactor.send(text)), self.wording.say("placeholders")
+        if self.redactor.sent and not any(
+            about in x for x in (text, *(as_text(m).text for m in self.messages))
+        ):
+            return f"{about}\n\n{text}"
+        return text
 
     def _take_unanswered(self) -> Message:
         """Some servers want strict turns."""
@@ -130,7 +148,7 @@ class Conversation:
 
     def _do_without_tools(self) -> None:
         self._uses_tools = self._model.takes_tools = False
-        self.system = _encodable(self.wording.system(False))
+        self.system = _encodable(self.redactor.send(self.wording.system(False)))
         self.messages = [*map(as_text, self.messages)]
 
     def _drop_images(self) -> bool:
@@ -191,6 +209,13 @@ class Conversation:
         self.say(self.wording.say("summary", summary=summary, question=self.question))
         self.say(last.text, last.images)
         yield Notice("The model now has that summary in place of the earlier messages.")
+
+
+def redacted(messages: Sequence[Message], redactor: Redactor) -> tuple[Message, ...]:
+    """If that changes any, all become plain text, since signatures would no longer hold."""
+    plain = tuple(map(as_text, messages))
+    clean = tuple(replace(each, text=redactor(each.text)) for each in plain)
+    return tuple(messages) if clean == plain else clean
 
 
 def _encodable(text: str) -> str:

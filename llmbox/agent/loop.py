@@ -8,7 +8,7 @@ from llmbox.agent.figures import doubt
 from llmbox.agent.steps import Step
 from llmbox.config.options import LoopOptions
 from llmbox.errors import NoAnswerError
-from llmbox.sandbox.rounds import Round, play
+from llmbox.sandbox.rounds import Round, play_for_model
 from llmbox.sandbox.sandbox import Sandbox
 from llmbox.system.wording import count
 
@@ -37,7 +37,9 @@ class Agent:
                     yield event
             steps, lack = conversation.steps, "answer"
             if not steps:
-                answer, misfit = conversation.wording.fit(conversation.messages[-1].text)
+                answer, misfit = conversation.wording.fit(
+                    conversation.messages[-1].text, conversation.redactor.vault
+                )
                 if not misfit:
                     if conversation.wording.small and (
                         said := doubt(answer, conversation.question, self._played)
@@ -70,7 +72,9 @@ class Agent:
             yield Notice(step.fault)
             return
         yield Script(self._rounds, step.code, step.prose)
-        rounds = play(self.sandbox, step.code, self.options.max_output, True, played.append)
+        rounds = play_for_model(
+            self.sandbox, conversation.redactor, step.code, self.options.max_output, played.append
+        )
         async with aclosing(rounds) as events:
             async for event in events:
                 yield event

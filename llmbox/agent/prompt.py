@@ -12,6 +12,7 @@ from llmbox.agent.tags import tag_for
 from llmbox.config import settings
 from llmbox.config.options import LoopOptions, Mode
 from llmbox.providers.protocol import Message
+from llmbox.redaction.vault import Vault
 from llmbox.sandbox.capability import Api
 from llmbox.sandbox.rounds import Round
 from llmbox.system.clipping import clip
@@ -152,9 +153,9 @@ class Wording:
             parts += [self.say("error", error=error), *self._effects(effects)]
         return "\n\n".join(parts) or self.say("no output")
 
-    def fit(self, reply: str) -> tuple[str, str | None]:
+    def fit(self, reply: str, vault: Vault) -> tuple[str, str | None]:
         """The reply as an answer; and why it will not do, if it will not."""
-        return self.schema.fit(reply) if self.schema else (reply.strip(), None)
+        return self.schema.fit(reply, vault) if self.schema else (reply.strip(), None)
 
     def interruption(self, effects: Sequence[str]) -> str:
         return "\n\n".join([self.say("interrupted"), *self._effects(self._wrap_all(effects))])

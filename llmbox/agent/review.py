@@ -60,7 +60,7 @@ async def _check(text: str, agent: Agent, checkers: Sequence[Checker]) -> tuple[
     seen = [each for each in seen if "<citations>" not in each]  # which only repeat the answer
     found = [
         each._replace(is_quoted=any(f"{each.path}:{each.line}" in shown for shown in seen))
-        for each in islice(mentions(text), MAX_MENTIONS)
+        for each in islice(mentions(agent.conversation.redactor.vault.restore(text)), MAX_MENTIONS)
     ]
     cited: dict[Mention, Citation] = {}
     for check in checkers if found else ():

@@ -32,6 +32,7 @@ class RunKeywords(TypedDict, total=False):
     dry_run: bool
     plan: bool
     history: bool
+    redact: Sequence[str] | bool
     report: str | os.PathLike[str] | None
     api_key: str | None
     approve: Callable[[Effect], bool | Awaitable[bool]] | None

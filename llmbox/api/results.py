@@ -8,7 +8,7 @@ from llmbox.capabilities.http.receipt import Requested
 from llmbox.capabilities.mcp.receipt import Called
 from llmbox.capabilities.proc.receipt import Ran
 from llmbox.effects.evidence import Evidence
-from llmbox.effects.receipt import Denied, Effect, Read, Written
+from llmbox.effects.receipt import Denied, Effect, Masked, Read, Written
 from llmbox.providers.protocol import Usage
 from llmbox.sandbox.rounds import Round
 
@@ -28,6 +28,7 @@ class Totals:
     denied: int = 0
     skipped: int = 0
     functions: int = 0
+    masked: int = 0
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Receipt:
     skipped: tuple[Effect, ...] = ()  # by a dry run
     totals: Totals = field(default_factory=Totals)
     functions: tuple[Invoked, ...] = ()
+    masked: tuple[Masked, ...] = ()
 
 
 @dataclass(frozen=True)

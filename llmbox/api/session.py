@@ -121,7 +121,7 @@ class Session:
             run = await self._follow(options, lambda run: run.ask(question))
         if loop.save:
             run.save(loop.save)
-        done = run.record
+        done = run.result
         receipt = revive(Receipt, done.receipt)
         evidence = tuple(each.evidence for each in done.citations)
         return AskResult(done.answer or "", done.rounds, done.usage, receipt, done.id, evidence)

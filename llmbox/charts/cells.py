@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 
 from llmbox.errors import CallError
-from llmbox.sandbox.masking import Mask
+from llmbox.redaction.masking import Mask
 from llmbox.system.inert import inert
 
 MAX_LABEL = 200

@@ -8,8 +8,8 @@ from typing import TypeVar
 from llmbox.charts.chart import Chart
 from llmbox.errors import CallError
 from llmbox.notes import Note
+from llmbox.redaction.masking import Mask
 from llmbox.sandbox.capability import Call, Method, Result
-from llmbox.sandbox.masking import Mask
 from llmbox.system.wording import count
 
 E = TypeVar("E")

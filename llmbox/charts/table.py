@@ -8,8 +8,8 @@ from llmbox.charts import cells
 from llmbox.charts.axes import time_labels
 from llmbox.charts.cells import problem
 from llmbox.charts.chart import Chart, Kind, Scale, Series
+from llmbox.redaction.masking import Mask
 from llmbox.sandbox.capability import Call
-from llmbox.sandbox.masking import Mask
 
 MAX_ROWS = 5000
 MAX_BARS = 200

@@ -12,6 +12,7 @@ from typer import Argument, Context, Option
 from llmbox.capabilities.protocol import Flag
 from llmbox.cli.render.streams import is_piped
 from llmbox.config.options import LoopOptions, ModelChoice
+from llmbox.errors import UsageError
 from llmbox.runs.grants import OPTIONS
 from llmbox.runs.options import GROUPS, Options
 
@@ -69,6 +70,14 @@ _FLAGS: dict[str, Any] = {
     ],
     "resume": Annotated[str | None, Option(metavar="ID", help="Continue that run's conversation.")],
     "report": Report,
+    "redact": Annotated[
+        list[str],
+        Option(
+            metavar="KIND",
+            help="Mask more than the default: ip, phone or /REGEX/. Repeatable.",
+            show_default=False,
+        ),
+    ],
     "schema": Annotated[
         str | None, Option(metavar="FILE", help="Require an answer that fits this JSON Schema.")
     ],
@@ -114,6 +123,9 @@ Yes = Annotated[bool, Option("--yes", help="In a chat, do not ask before each ef
 _PROFILE = Annotated[
     str | None, Option(metavar="NAME", help="Start from [profiles.NAME] in config.toml.")
 ]
+_NO_REDACT = Annotated[
+    bool, Option("--no-redact", help="Mask only --secret values and llmbox's own keys.")
+]
 Command = Callable[..., None]
 
 
@@ -134,6 +146,8 @@ def with_flags(*, without: Collection[str] = ()) -> Callable[[Command], Command]
         def gather(context: Context, **values: Any) -> None:
             given = {each.name: values.pop(each.name) for each in flags}
             typed = {name: value for name, value in given.items() if _was_typed(context, name)}
+            if typed.pop("no_redact", False) and typed.setdefault("redact", False):
+                raise UsageError("Give either --redact or --no-redact, not both.")
             command(options=Options.parse(typed), **values)
 
         gather.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
@@ -161,6 +175,7 @@ def _parameters() -> list[Parameter]:
             *granting,
             ("profile", _PROFILE, None),
             *((e.name, _FLAGS[e.name], e.default) for e in others),
+            ("no_redact", _NO_REDACT, False),
         )
     ]
 

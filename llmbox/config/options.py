@@ -2,13 +2,16 @@
 
 import math
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from llmbox.errors import UsageError
 
 Mode = Literal["go", "confirm", "dry run", "plan", "no effects"]
+
+_REDACTED = ("ip", "phone", "secret", "email", "card", "iban")  # all but two are the default
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,45 @@ class HistoryOptions:
     def __post_init__(self) -> None:
         if self.continue_last and self.resume is not None:
             raise UsageError("Give either --continue or --resume, not both.")
+
+
+@dataclass(frozen=True)
+class Redaction:
+    """`redact` is False, or what to mask besides the default: kinds, and patterns as /REGEX/."""
+
+    redact: bool | tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for each in self._extras:
+            if not (each in _REDACTED or _is_pattern(each)):
+                raise UsageError(f"--redact takes ip, phone or /REGEX/, not {each!r}")
+        try:
+            _ = self.patterns
+        except re.error as error:
+            raise UsageError(
+                f"--redact /{error.pattern!s}/ is not a valid pattern: {error}"
+            ) from None
+
+    @property
+    def is_on(self) -> bool:
+        return self.redact is not False
+
+    @property
+    def kinds(self) -> list[str]:
+        return [each for each in self._extras if each in _REDACTED]
+
+    @property
+    def patterns(self) -> list[re.Pattern[str]]:
+        found = filter(None, map(_is_pattern, self._extras))
+        return [re.compile(x[1], re.MULTILINE | (re.IGNORECASE if x[2] else 0)) for x in found]
+
+    @property
+    def _extras(self) -> Sequence[str]:
+        return () if isinstance(self.redact, bool) else self.redact
+
+
+def _is_pattern(text: str) -> re.Match[str] | None:
+    return re.fullmatch(r"/(.+)/(i?)", text, re.DOTALL)
 
 
 def _require_at_least(minimum: int, flag: str, value: int) -> None:

@@ -25,6 +25,7 @@ _SHAPE = {
     "max_memory": int,
     "max_rounds": int,
     "max_output": int,
+    "redact": [str],  # or a switch
     **dict.fromkeys(JAIL_LIMITS, int),
     "endpoints": {"*": {**_SERVER, "protocol": str}},
     "profiles": {"*": dict},  # each is checked when it is used
@@ -68,7 +69,7 @@ def load() -> dict[str, Any]:
         found = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise problem(str(error)) from error
-    _check(found, _SHAPE, "")
+    _check(found, _SHAPE | ({"redact": bool} if isinstance(found.get("redact"), bool) else {}), "")
     for name in JAIL_LIMITS:
         if found.get(name, 1) < 1:
             raise problem(f"{name} must be at least 1, not {found[name]}")

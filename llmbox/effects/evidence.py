@@ -17,7 +17,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Citation:
-    """With what the terminal and the report show besides. Its texts are masked and cut short."""
+    """With what the terminal and the report show besides. Its texts are redacted and cut short."""
 
     path: str  # as the answer spells it
     line: int

@@ -7,36 +7,42 @@ from collections.abc import Iterable
 from llmbox.effects.evidence import Citation
 from llmbox.errors import CallError
 from llmbox.reader.client import Origin, Reader
-from llmbox.sandbox.masking import Mask
+from llmbox.redaction.redactor import Redactor
 from llmbox.system.wording import cut
 
 AROUND, WIDTH = 2, 500
 _READ_WIDTH = 8 * WIDTH  # so that a secret across the cut is still known
+_HEADER_LINES = range(1, 5)  # which tell the redactor what a table's columns hold
 _SECONDS = 120
 
 
 async def cite(
-    reader: Reader, origin: Origin, path: str, lines: Iterable[int], mask: Mask, **more: object
+    reader: Reader,
+    origin: Origin,
+    path: str,
+    lines: Iterable[int],
+    redactor: Redactor,
+    **more: object,
 ) -> dict[int, Citation]:
     lines = set(lines)
-    wanted = sorted({line + step for line in lines for step in range(-AROUND, AROUND + 1)})
+    near = {line + step for line in lines for step in range(-AROUND, AROUND + 1)}
+    wanted = sorted({*near, *_HEADER_LINES})
     arguments = {"lines": wanted, "width": _READ_WIDTH, "max_memory": reader.max_memory, **more}
     try:
         async with asyncio.timeout(_SECONDS):
             found, count = json.loads((await reader.gather("excerpts", arguments, origin)).body)
     except (CallError, TimeoutError) as error:
-        problem = f"it could not be checked: {mask(str(error)) or 'that took too long'}"
+        problem = f"it could not be checked: {redactor(str(error)) or 'that took too long'}"
         return {line: Citation(path, line, problem=problem) for line in lines}
 
-    def shown(numbers: Iterable[int]) -> tuple[str, ...]:
-        texts = (mask(found[str(each)]) for each in numbers if str(each) in found)
-        return tuple(cut(text, WIDTH) for text in texts)
-
     def citation(line: int) -> Citation:
-        if not (text := shown([line])):
+        if str(line) not in found:
             problem = f"the file has {count:,} lines" if line else "lines count from 1"
             return Citation(path, line, problem=problem)
-        before, after = range(line - AROUND, line), range(line + 1, line + AROUND + 1)
-        return Citation(path, line, text[0], None, shown(before), shown(after))
+        around = [x for x in range(line - AROUND, line + AROUND + 1) if str(x) in found]
+        numbers = [*(x for x in _HEADER_LINES if x < around[0]), *around]
+        texts = redactor.pieces([piece for x in numbers for piece in (found[str(x)], "\n")])[::2]
+        shown, at = [cut(each, WIDTH) for each in texts[-len(around) :]], around.index(line)
+        return Citation(path, line, shown[at], None, tuple(shown[:at]), tuple(shown[at + 1 :]))
 
     return {line: citation(line) for line in lines}

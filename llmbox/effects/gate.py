@@ -9,6 +9,7 @@ from llmbox.effects.ledger import Ledger
 from llmbox.effects.receipt import SKIPPED, Effect
 from llmbox.notes import Note
 from llmbox.sandbox.capability import Call, Refusal, Result
+from llmbox.system.wording import cut
 
 Detail = Callable[[], str | Awaitable[str]]
 
@@ -87,7 +88,7 @@ class Gate:
         if self._parent:
             self._parent.happened(action, target)
         if len(self._recent) < _MAX_RECENT:
-            self._recent.append(self.ledger.mask(f"{action} {target}")[:500])
+            self._recent.append(cut(self.ledger.mask(f"{action} {target}"), 500))
         else:
             self._unlisted += 1
 

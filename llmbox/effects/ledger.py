@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from dataclasses import asdict, replace
 from typing import Any
 
-from llmbox.effects.receipt import DENIED, READ, WRITTEN, Denied, Listed, Section
+from llmbox.effects.receipt import DENIED, MASKED, READ, WRITTEN, Denied, Listed, Masked, Section
 from llmbox.notes import Note
-from llmbox.sandbox.masking import STEP, Mask
+from llmbox.redaction.masking import STEP
+from llmbox.redaction.redactor import Redactor
+from llmbox.system.wording import cut
 
 MAX_LISTED = 1000
 _MAX_TEXT = 2000
@@ -16,8 +18,8 @@ _MAX_KNOWN = 20_000
 class Ledger:
     """Past MAX_LISTED files, one that is used twice may be counted twice."""
 
-    def __init__(self) -> None:
-        self.mask = Mask({})
+    def __init__(self, redactor: Redactor) -> None:
+        self.redactor, self.mask = redactor, redactor.mask
         self._entries: defaultdict[str, dict[object, dict[str, Any]]] = defaultdict(dict)
         self._totals: Counter[str] = Counter()
         self.files_read: set[str] = set()  # in the whole conversation, for checking citations
@@ -47,7 +49,7 @@ class Ledger:
 
     def noted(self, note: Note) -> None:
         if note.kind != "remark" and len(self.doubts) < MAX_LISTED:
-            self.doubts[note] = None
+            self.doubts[note._replace(text=self.mask(note.text))] = None
 
     def forget_slips(self) -> None:
         """When the model tries again, since it was told of them."""
@@ -59,7 +61,10 @@ class Ledger:
 
     def listed(self) -> Listed:
         entries = {name: [*each.values()] for name, each in self._entries.items()}
-        return entries | {"totals": dict(self._totals)}
+        kinds = Counter(each.partition("_")[0].lower() for each in self.redactor.sent)
+        masked = [asdict(Masked(*each)) for each in sorted(kinds.items())]
+        totals = self._totals + Counter({MASKED.name: kinds.total()})
+        return entries | {MASKED.name: masked, "totals": dict(totals)}
 
     def _add_file(self, section: Section[Any], path: str, size: int, **more: str) -> None:
         listed, (files, total) = self._entries[section.name], section.totals
@@ -75,5 +80,4 @@ class Ledger:
 
     def _cut(self, text: str) -> str:
         masked = self.mask(text) if len(text) <= STEP else self.mask.split(text[:STEP])[0]
-        is_whole = len(masked) <= _MAX_TEXT and len(text) <= STEP
-        return masked if is_whole else f"{masked[:_MAX_TEXT]}…"
+        return cut(masked, _MAX_TEXT)

@@ -55,6 +55,21 @@ class Effect:
     detail: str = ""  # a diff, a request's body or a call's arguments
 
 
+@dataclass(frozen=True)
+class Masked:
+    """How many different values of one kind the model was given placeholders for."""
+
+    kind: str
+    count: int
+
+
+_NOUNS = {"iban": "IBAN", "ip": "IP", "phone": "phone number", "custom": "custom value"}
+
+
+def _amount(masked: Masked) -> str:
+    return count(masked.count, _NOUNS.get(masked.kind, masked.kind))
+
+
 READ = Section(
     "read",
     Read,
@@ -80,4 +95,10 @@ SKIPPED = Section(  # by a dry run
     Effect,
     lambda _, n: f"{n['skipped']:,} not done",
     lambda each: f"not done: {each.action} {each.target}",
+)
+MASKED = Section(
+    "masked",
+    Masked,
+    lambda entries, _: f"masked {', '.join(map(_amount, entries))}",
+    lambda each: f"masked {_amount(each)}",
 )

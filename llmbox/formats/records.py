@@ -13,6 +13,7 @@ from llmbox.formats.json_documents import Documents, is_json
 from llmbox.formats.json_paths import Path, wrapped
 from llmbox.formats.options import TableOptions
 from llmbox.notes import Tally, Topic
+from llmbox.system.wording import cut
 
 __all__ = ["is_json", "parts"]
 
@@ -81,7 +82,7 @@ class _Reading:
                 if not self._options.bigint and not self._tally.was_taken(_ROUNDED):
                     self._check_digits(text)
             elif kind == "key":
-                self._tally.add(_REPEATED, repr(text[:80]))
+                self._tally.add(_REPEATED, repr(cut(text, 80)))
             else:
                 has_constants = True
                 self._tally.add(_CONSTANT, text)

@@ -20,6 +20,7 @@ from openpyxl.xml.constants import SHEET_MAIN_NS
 from llmbox.formats.content import Content
 from llmbox.formats.merges import Merges
 from llmbox.notes import Tally, Topic
+from llmbox.system.wording import cut
 
 _DATA, _CELL, _VALUE, _FORMULA, _INLINE, _TEXT, _RUN = (
     f"{{{SHEET_MAIN_NS}}}{name}" for name in ("sheetData", "c", "v", "f", "is", "t", "r")
@@ -163,7 +164,7 @@ class Worksheet:
         if text and kind == "d":
             return _moment(from_ISO8601(text))
         if text and kind == "e":
-            self._note(_ERROR, text[:40])
+            self._note(_ERROR, cut(text, 40))
         return text
 
     def _format_of(self, style: str | None) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from llmbox.mounts.samples import Sample, Table
-from llmbox.sandbox.masking import Mask
+from llmbox.redaction.redactor import Redactor
 from llmbox.system.wording import cut, some
 
 _LINE_WIDTH, _SHORT_LINE_WIDTH, _NOTE_WIDTH = 300, 160, 350
@@ -17,7 +17,7 @@ _COLUMNS_ROOM, _NAMED_COLUMNS_ROOM, _BRIEF_COLUMNS_ROOM = 1200, 3000, 350
 
 
 def first_lines(path: str, lines: Sequence[str], width: int = _LINE_WIDTH) -> str:
-    """They have been masked."""
+    """They have been redacted."""
     title = f"First lines of {os.path.normpath(path)}:"
     return "\n".join([title, *(cut(line, width) for line in lines)])
 
@@ -32,7 +32,9 @@ def heading(sample: Sample) -> str:
     return "\n".join(lines)
 
 
-def describe(samples: Sequence[Sample], unsampled: list[str], mask: Mask, room: int) -> list[str]:
+def describe(
+    samples: Sequence[Sample], unsampled: list[str], redactor: Redactor, room: int
+) -> list[str]:
     """Every file gets a brief description before any that was not named gets a full one."""
     groups: dict[str, list[Sample]] = {}
     for sample in filter(_is_worth_showing, samples):
@@ -44,7 +46,7 @@ def describe(samples: Sequence[Sample], unsampled: list[str], mask: Mask, room: 
     for in_full in (False, True):
         for key, group in groups.items():
             for is_full in dict.fromkeys([in_full or group[0].is_named, in_full]):
-                text = _group(group, mask, is_full)
+                text = _group(group, redactor, is_full)
                 if (extra := len(text) - len(texts.get(key, "")) + 2) <= room:
                     texts[key], room = text, room - extra
                     break
@@ -62,15 +64,15 @@ def _is_worth_showing(sample: Sample) -> bool:
     return any(table.has_records for table in sample.tables)
 
 
-def _group(group: list[Sample], mask: Mask, is_full: bool) -> str:
+def _group(group: list[Sample], redactor: Redactor, is_full: bool) -> str:
     """Files with the same columns: the first, and what is odd in only the others."""
     first, *others = group
-    lines = [_opening(first, is_full), *_notes(first.notes, mask)]
+    lines = [_opening(first, is_full), *_notes(first.notes, redactor)]
     room = _NAMED_COLUMNS_ROOM if first.is_named else _COLUMNS_ROOM
     for table in first.tables:
         share = (room if is_full else _BRIEF_COLUMNS_ROOM) // min(len(first.tables), 3)
         lines += [f"{table.title}:", *_columns(table, share)] if table.columns else []
-        lines += _notes(table.notes, mask)
+        lines += _notes(table.notes, redactor)
     if others:
         lines.append(f"The same columns are in: {some([x.path for x in others], _MAX_PATHS)}")
     seen = set(_oddities(first))
@@ -79,7 +81,7 @@ def _group(group: list[Sample], mask: Mask, is_full: bool) -> str:
         new = {key: text for key, text in _oddities(other).items() if key not in seen}
         differences += [f"in {other.path}, {text}" for text in dict.fromkeys(new.values())]
         seen.update(new)
-    return mask("\n".join(lines + _notes(differences, mask)))
+    return "\n".join(lines + _notes(differences, redactor))
 
 
 def _opening(sample: Sample, is_full: bool) -> str:
@@ -122,15 +124,15 @@ def _oddities(sample: Sample) -> dict[tuple[str, str], str]:
     return found
 
 
-def _notes(notes: list[str], mask: Mask) -> list[str]:
-    shown = [f"Note: {cut(_masked(each, mask), _NOTE_WIDTH)}" for each in notes[:_MAX_NOTES]]
+def _notes(notes: list[str], redactor: Redactor) -> list[str]:
+    shown = [f"Note: {cut(_redacted(each, redactor), _NOTE_WIDTH)}" for each in notes[:_MAX_NOTES]]
     return shown + [f"and {len(notes) - _MAX_NOTES:,} more notes"] * (len(notes) > _MAX_NOTES)
 
 
-def _masked(warning: str, mask: Mask) -> str:
+def _redacted(warning: str, redactor: Redactor) -> str:
     """A warning may quote the start of a cell, which may be the start of a secret."""
-    *starts, last = mask(warning).split("…")
-    return "…".join([*(mask.split(each)[0] for each in starts), last])
+    *starts, last = warning.split("…")
+    return redactor("…".join([*map(redactor.mask.whole_part, starts), last]))
 
 
 def _quoted(name: str) -> str:

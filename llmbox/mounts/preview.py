@@ -12,7 +12,7 @@ from llmbox.mounts.mounts import Mounts
 from llmbox.mounts.outline import File
 from llmbox.mounts.samples import Sample, Sampler
 from llmbox.reader.client import Reader
-from llmbox.sandbox.masking import Mask
+from llmbox.redaction.redactor import Redactor
 
 WALK_SECONDS, SAMPLE_SECONDS = 0.08, 0.34
 _ROOM, _LISTING_ROOM = 8000, 2400  # in characters
@@ -27,23 +27,23 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
 async def preview(
-    mounts: Mounts, reader: Reader, prompt: str, mask: Mask, with_listings: bool
+    mounts: Mounts, reader: Reader, prompt: str, redactor: Redactor, with_listings: bool
 ) -> str:
     """Each mount's outline, and samples of the files that the question is likely to be about.
 
     Without listings, only the first lines of those that it names.
     """
     if not with_listings:
-        return await _heads(mounts, reader, prompt, mask)
+        return await _heads(mounts, reader, prompt, redactor)
     folders = dict.fromkeys(each.path for each in mounts.all if not each.is_file)
     tops = await outline.survey(mounts, folders, WALK_SECONDS)
-    sections = [mask(outline.listing(top, _LISTING_ROOM // len(tops))) for top in tops]
+    sections = [outline.listing(top, _LISTING_ROOM // len(tops)) for top in tops]
     files = [file for top in tops for file in top.all_files if file.size]
     samples, unsampled = _choose(mounts, prompt[:_MAX_PROMPT], files)
     if samples:
-        await Sampler(mounts, reader, mask).fill(samples, SAMPLE_SECONDS)
+        await Sampler(mounts, reader, redactor).fill(samples, SAMPLE_SECONDS)
     room = _ROOM - sum(map(len, sections))
-    sections += map(mask, descriptions.describe(samples, unsampled, mask, room))
+    sections += descriptions.describe(samples, unsampled, redactor, room)
     return "\n\n".join(filter(None, sections))
 
 
@@ -97,7 +97,7 @@ def _is_file(mounts: Mounts, path: str) -> bool:
     return False
 
 
-async def _heads(mounts: Mounts, reader: Reader, prompt: str, mask: Mask) -> str:
+async def _heads(mounts: Mounts, reader: Reader, prompt: str, redactor: Redactor) -> str:
     candidates = []
     for mount in {each.path: each for each in mounts.all}.values():
         if mount.is_file:
@@ -114,7 +114,7 @@ async def _heads(mounts: Mounts, reader: Reader, prompt: str, mask: Mask) -> str
             if (
                 real not in heads
                 and len(heads) < _MAX_FILES
-                and (head := await _head(mounts, reader, path, mask))
+                and (head := await _head(mounts, reader, path, redactor))
             ):
                 heads[real] = head
     return "\n\n".join(heads.values())
@@ -160,17 +160,17 @@ def _describe(mounts: Mounts, entry: Entry) -> str:
     return entry.name
 
 
-async def _head(mounts: Mounts, reader: Reader, path: str, mask: Mask) -> str | None:
+async def _head(mounts: Mounts, reader: Reader, path: str, redactor: Redactor) -> str | None:
     if not listing.look_up(mounts, path):
         return None
     sample = Sample(path, is_named=True)
     if sample.kind in ("json", "workbook"):  # whose first lines do not name the columns
-        await Sampler(mounts, reader, mask).fill([sample], _HEAD_SECONDS)
-        return mask(descriptions.heading(sample))
+        await Sampler(mounts, reader, redactor).fill([sample], _HEAD_SECONDS)
+        return descriptions.heading(sample)
     await reader.ready()
     async with asyncio.timeout(_HEAD_SECONDS):
         text, _ = await reading.start_of(mounts, reader, path, 1)
     if "\0" in text or not text.strip():
         return None
-    lines = re.split(r"\r\n|\r|\n", mask(text).rstrip(), maxsplit=_LINES)[:_LINES]
+    lines = re.split(r"\r\n|\r|\n", redactor(text).rstrip(), maxsplit=_LINES)[:_LINES]
     return descriptions.first_lines(path, lines)

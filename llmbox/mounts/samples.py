@@ -15,10 +15,13 @@ from llmbox.formats.content import is_binary
 from llmbox.mounts import reading
 from llmbox.mounts.mounts import Mounts
 from llmbox.reader.client import Reader
-from llmbox.sandbox.masking import Mask
+from llmbox.redaction.redactor import Redactor
+from llmbox.redaction.vault import PLACEHOLDER
+from llmbox.system.wording import without_last_word
 
 _AT_ONCE = 3  # so that a slow file does not hold up the rest
 _LINES = 4
+_BARE_IN_JSON = re.compile(rf'(":\s?)({PLACEHOLDER})(?=\s*[,}}])')
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,8 @@ class Sample:
 
 
 class Sampler:
-    def __init__(self, mounts: Mounts, reader: Reader, mask: Mask) -> None:
-        self._mounts, self._reader, self._mask = mounts, reader, mask
+    def __init__(self, mounts: Mounts, reader: Reader, redactor: Redactor) -> None:
+        self._mounts, self._reader, self._redactor = mounts, reader, redactor
         self._turns = asyncio.Semaphore(_AT_ONCE)
 
     async def fill(self, samples: Sequence[Sample], seconds: float) -> None:
@@ -78,15 +81,29 @@ class Sampler:
         if is_binary(start.body):
             return
         text, is_whole = start.body.decode(errors="replace").lstrip("\0"), start.value["is_whole"]
-        text = self._mask(text) if is_whole else self._mask.split(text)[0]
+        self._redactor.take_as_data(text)
+        end = (
+            len(text) if is_whole else len(without_last_word(self._redactor.mask.whole_part(text)))
+        )
+        text, _, last = self._redactor.pieces([text[:end], "\n", start.value["last"]])
         if not text.strip():
             return
         sample.lines = re.split(r"\r\n|\r|\n", text.rstrip(), maxsplit=_LINES)[:_LINES]
         sample.notes += [each.text for each in start.notes]
         arguments = {"step": "profile", "name": sample.path, "is_table": sample.kind == "table"}
-        ending = {"is_whole": is_whole, "last": self._mask(start.value["last"])}
+        ending = {"is_whole": is_whole, "last": last}
+        text = _BARE_IN_JSON.sub(r'\1"\2"', text)  # where a number was
         found = await self._reader.answer("preview", arguments | ending, text.encode())
-        sample.tables += [Table(*json.loads(found.body))] if found.body else []
+        sample.tables += [self._table(found.body)] if found.body else []
+
+    def _table(self, profile: bytes | bytearray) -> Table:
+        """A workbook's cells were not redacted first, so a column of credentials is only named."""
+        title, columns, notes, has_records = json.loads(profile)
+        hides = self._redactor.hides_column
+        columns = [
+            (name, "(masked)", []) if hides(name) else (name, *rest) for name, *rest in columns
+        ]
+        return Table(title, columns, notes, has_records)
 
     async def _sheets(self, sample: Sample) -> None:
         supply = reading.one(self._mounts, sample.path)
@@ -102,6 +119,6 @@ class Sampler:
                     assert not isinstance(result.body, str)
                     held += result.body
                     if held.endswith(b"\n"):
-                        sample.tables.append(Table(*json.loads(held)))
+                        sample.tables.append(self._table(held))
                         held.clear()
         sample.is_done = True

@@ -42,6 +42,12 @@ def _preset(name: str, base_url: str, model: str) -> Row:
 
 DEFAULT_PROVIDER = "anthropic"
 _NOT_THE_KEY = "must be the name of a variable, not the key itself"
+_OTHER_KEY_VARIABLES = (
+    "GOOGLE_API_KEY",
+    "AZURE_OPENAI_AD_TOKEN",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+)
 _BUILT_IN = {
     "anthropic": Row(
         "anthropic",
@@ -131,6 +137,16 @@ def choose(choice: ModelChoice) -> tuple[Endpoint, Row]:
         key_variable=key_variable or None,
     )
     return endpoint, row
+
+
+def own_keys(choice: ModelChoice) -> list[str]:
+    """Every key that llmbox itself may use, whichever provider is chosen."""
+    saved = settings.load()
+    variables = [name for row in _BUILT_IN.values() for name in row.key_variables]
+    variables += (x.get("key_variable", "") for x in (saved, *saved.get("endpoints", {}).values()))
+    variables += (choice.key_variable or "", *_OTHER_KEY_VARIABLES)
+    keys = [choice.api_key or "", *(os.environ.get(name, "") for name in variables)]
+    return [*{key.strip() for key in keys} - {""}]
 
 
 def checked_key(variable: str, given: str, required: bool) -> str | None:

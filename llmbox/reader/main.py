@@ -20,6 +20,7 @@ from llmbox.reader.order import Delivery, Order, Stopped
 from llmbox.sandbox.worker import confinement
 from llmbox.sandbox.worker.channel import Channel
 from llmbox.sandbox.worker.shared_buffer import SLOT_SIZE, SharedBuffer
+from llmbox.system.wording import cut
 
 _MAX_MESSAGE = 4000
 _DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -61,7 +62,7 @@ class Job:
         elif not isinstance(error, CallError):
             error = account.error("ERR_INTERNAL", f"reading failed inside llmbox: {error!r}")
         assert isinstance(error, CallError)
-        return {"code": error.code, "message": str(error)[:_MAX_MESSAGE], **error.properties}
+        return {"code": error.code, "message": cut(str(error), _MAX_MESSAGE), **error.properties}
 
 
 class Server:

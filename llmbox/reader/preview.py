@@ -1,7 +1,7 @@
 """The reader's side of the preview, in steps.
 
-A text's start goes to the parent, and comes back with its secrets masked to be profiled: a parser
-could otherwise split one into cells that no mask would know.
+A text's start goes to the parent, and comes back redacted to be profiled: a parser
+could otherwise split a secret into cells that the redactor would not know.
 """
 
 import json

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 from llmbox.capabilities.protocol import Capability, Scope
 from llmbox.charts.host import HINT, Charts
 from llmbox.config.options import Limits, LoopOptions
+from llmbox.redaction.redactor import Redactor
 from llmbox.runs.grants import Grants, hints
 from llmbox.sandbox.capability import Api
 from llmbox.sandbox.sandbox import Sandbox
@@ -31,9 +32,7 @@ class Assembly:
         ledger = scope.gate.ledger
         apis: list[Api] = [*opened, charts] if charts else [*opened]
         missing = hints(scope.hints) | ({} if charts else HINT)
-        sandbox = Sandbox(
-            apis, limits, missing, ledger.mask, ledger.denied, ledger.noted, scope.afterwords
-        )
+        sandbox = Sandbox(apis, limits, missing, ledger.denied, ledger.noted, scope.afterwords)
         return cls(scope, opened, scope.own.hold(sandbox), charts is not None)
 
     def wording(self, options: LoopOptions, small: bool, role: str | None = None) -> "Wording":
@@ -43,10 +42,12 @@ class Assembly:
         mode = self.scope.gate.mode
         return Wording(self.capabilities, shared, small, options, mode, role, self.can_chart)
 
+    @property
+    def redactor(self) -> Redactor:
+        return self.scope.gate.ledger.redactor
+
     def reminders(self) -> str:
-        return self.scope.gate.ledger.mask(
-            "\n".join(filter(None, (x() for x in self.scope.reminders)))
-        )
+        return "\n".join(filter(None, (each() for each in self.scope.reminders)))
 
     async def preview(self, question: str, with_listings: bool) -> str:
         parts = [await each(question, with_listings) for each in self.scope.previews]

@@ -6,12 +6,26 @@ from typing import Any, Self
 
 from llmbox.capabilities.protocol import Flag
 from llmbox.config import settings
-from llmbox.config.keywords import checked
-from llmbox.config.options import EffectOptions, HistoryOptions, Limits, LoopOptions, ModelChoice
+from llmbox.config.keywords import checked, listed
+from llmbox.config.options import (
+    EffectOptions,
+    HistoryOptions,
+    Limits,
+    LoopOptions,
+    ModelChoice,
+    Redaction,
+)
 from llmbox.errors import UsageError
 from llmbox.runs.grants import OPTIONS, Grants
 
-GROUPS: tuple[Any, ...] = (ModelChoice, LoopOptions, Limits, EffectOptions, HistoryOptions)
+GROUPS: tuple[Any, ...] = (
+    ModelChoice,
+    LoopOptions,
+    Limits,
+    EffectOptions,
+    HistoryOptions,
+    Redaction,
+)
 KEYWORDS = ["profile", *OPTIONS, *(field.name for group in GROUPS for field in fields(group))]
 
 _NOT_IN_PROFILES = {
@@ -29,6 +43,7 @@ class Options:
     limits: Limits
     effects: EffectOptions
     past: HistoryOptions
+    redaction: Redaction
 
     @classmethod
     def parse(cls, keywords: Mapping[str, Any]) -> Self:
@@ -38,6 +53,9 @@ class Options:
             profile = cls._profile(name)
             keywords = {key: value for key, value in keywords.items() if value is not None}
         merged = profile | dict(keywords)
+        merged["redact"] = _redaction(
+            *(x.get("redact") for x in (settings.load(), profile, keywords))
+        )
         grants = _grants(merged)
         if in_both := OPTIONS.keys() & profile.keys() & keywords.keys():
             grants = grants.after(_grants(profile), in_both)
@@ -57,6 +75,18 @@ class Options:
         except UsageError as error:
             raise settings.problem(f"[profiles.{name}]: {error}") from error
         return dict(profiles[name])
+
+
+def _redaction(*layers: Any) -> bool | tuple[str, ...]:
+    """Each list adds to those before it, and False turns them off."""
+    chosen: bool | tuple[str, ...] = ()
+    for layer in layers:
+        if isinstance(layer, bool):
+            chosen = (chosen or ()) if layer else False
+        elif layer is not None:
+            earlier = () if isinstance(chosen, bool) else chosen
+            chosen = (*earlier, *listed("redact", layer, (str,)))
+    return chosen
 
 
 def _grants(keywords: Mapping[str, Any]) -> Grants:

@@ -20,14 +20,16 @@ async def pose(
     options: LoopOptions,
     allow: Callable[[Model], None],
 ) -> Conversation:
-    conversation = Conversation(model, assembly.wording(options, model.row.small), allow)
+    conversation = Conversation(
+        model, assembly.wording(options, model.row.small), assembly.redactor, allow
+    )
     ledger, unchanged = assembly.scope.gate.ledger, False
     if earlier:
         setting = (model.endpoint.provider, model.endpoint.model, conversation.system)
         unchanged = (earlier.provider, earlier.model, earlier.system) == setting
         conversation.resume(earlier.messages, earlier.context_tokens, unchanged)
         ledger.files_read.update(earlier.files_read)
-    text, preview = ledger.mask(question.text), ""
+    text, preview = question.text, ""
     assembly.scope.asked.append(text)
     if options.preview and model.row.small:  # to it, a listing is only a distraction
         preview = await assembly.preview(text, with_listings=False)
@@ -35,6 +37,6 @@ async def pose(
         preview = await assembly.preview(text, with_listings=not unchanged)
         if model.row.small and len(preview) > _SMALL_PREVIEW:
             preview = preview[:_SMALL_PREVIEW].rpartition("\n")[0]
-    context = [preview, assembly.reminders(), *map(ledger.mask, question.context)]
+    context = [preview, assembly.reminders(), *question.context]
     conversation.pose(text, "\n\n".join(filter(None, context)), question.images)
     return conversation

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from llmbox.capabilities.registry import GRANTS
-from llmbox.effects.receipt import DENIED, READ, SKIPPED, WRITTEN, Listed, Section
+from llmbox.effects.receipt import DENIED, MASKED, READ, SKIPPED, WRITTEN, Listed, Section
 from llmbox.history.record import Record, revive
 
 SECTIONS: tuple[Section[Any], ...] = (
@@ -13,6 +13,7 @@ SECTIONS: tuple[Section[Any], ...] = (
     *(section for grant in GRANTS for section in grant.TRAITS.receipt),
     DENIED,
     SKIPPED,
+    MASKED,
 )
 
 

@@ -11,6 +11,7 @@ from llmbox.history import store, unfinished
 from llmbox.history.patience import pauses
 from llmbox.history.record import Record
 from llmbox.providers.protocol import Message
+from llmbox.redaction.redactor import Redactor
 from llmbox.sandbox.rounds import Round
 
 if TYPE_CHECKING:
@@ -68,13 +69,14 @@ class Recorder:
     def _up_to_date(self) -> Record:
         self.update(receipt=self._ledger.listed())
         if conversation := self.conversation:
-            self.update(files_read=tuple(map(self._ledger.mask, sorted(self._ledger.files_read))))
+            self.update(files_read=tuple(sorted(self._ledger.files_read)))
             self.update(messages=tuple(conversation.messages), context_tokens=conversation.tokens)
             self.update(system=conversation.system)
         return self.record
 
     async def _store(self, record: Record) -> store.Locked | None:
         """Once it has waited for a lock in vain, it only makes a few quick attempts."""
+        record = redacted(record, self._ledger.redactor) if self._keeps_history else record
         waits = pauses(store.file()) if self._is_patient else iter(_QUICK_PAUSES)
         while self._is_storing:
             try:
@@ -89,3 +91,14 @@ class Recorder:
                 self._is_storing = False
                 self._complain(f"This run was not recorded. {error}")
         return None
+
+
+def redacted(record: Record, redactor: Redactor) -> Record:
+    """As it may be stored, or put in a report."""
+    told = ("prompt", "rounds", "answer", "error", "receipt", "files_read", "citations", "charts")
+    changes: dict[str, Any] = {name: redactor.within(getattr(record, name)) for name in told}
+    if record.messages:
+        from llmbox.agent import conversation
+
+        changes["messages"] = conversation.redacted(record.messages, redactor)
+    return replace(record, **changes)

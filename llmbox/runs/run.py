@@ -15,15 +15,19 @@ from llmbox.effects.ledger import Ledger
 from llmbox.errors import Error, NoAnswerError, ProviderError, ScriptError, UsageError
 from llmbox.history.record import INTERRUPTED, Record
 from llmbox.providers.protocol import Prompt, Usage
+from llmbox.providers.registry import own_keys
 from llmbox.reader.client import Reader
+from llmbox.redaction.redactor import Redactor
+from llmbox.redaction.vault import Vault
 from llmbox.runs import parameters
 from llmbox.runs.assembly import Assembly
 from llmbox.runs.grants import PARTS
 from llmbox.runs.options import Options
 from llmbox.runs.question import Question
 from llmbox.runs.recording import Recorder
-from llmbox.sandbox.rounds import Round, play
+from llmbox.sandbox.rounds import Round, play_for_model, play_for_person
 from llmbox.sandbox.transcript import Transcript
+from llmbox.system.wording import some
 
 if TYPE_CHECKING:
     from llmbox.agent.conversation import Conversation
@@ -32,6 +36,10 @@ if TYPE_CHECKING:
     from llmbox.runs.saving import Job
 
 _SMALL_OUTPUT = 1200  # each token costs the local model time and memory
+_NOT_RESTORED = (
+    "The answer has {names} in place of a real value, since values are not kept between runs."
+    " Ask the model to read it again."
+)
 EMPTY_PROMPT = 'The prompt is empty. Try: llmbox "what is in here?" --mount .'
 
 
@@ -41,6 +49,7 @@ class Setting(Protocol):
     folder: str
     can_chart: bool
     lifetime: Lifetime
+    vault: Vault
     problems: list[str]
     earlier: Record | None
 
@@ -63,7 +72,8 @@ class Run:
         self.options = options
         self.problems: list[str] = []  # that the person should know of, though the run went on
         self.assembly: Assembly
-        self._session, self._lifetime, ledger = session, Lifetime(), Ledger()
+        self.redactor = Redactor(options.redaction, session.vault, own_keys(options.choice))
+        self._session, self._lifetime, ledger = session, Lifetime(), Ledger(self.redactor)
         self._recorder = Recorder(session.folder, ledger, options.past.history, self._complain)
         self.gate = Gate(ledger, options.effects.mode, person, self._recorder.before_effect)
         self._job: Job | None = None  # the last script, if it succeeded
@@ -74,6 +84,15 @@ class Run:
     @property
     def record(self) -> Record:
         return self._recorder.record
+
+    @property
+    def result(self) -> Record:
+        """The record for the person, with the real values in its answer and evidence."""
+        record = self.record
+        answer = record.answer and self.redactor.vault.restore(record.answer, record.answer_is_json)
+        return replace(
+            record, answer=answer, citations=self.redactor.restored_within(record.citations)
+        )
 
     @property
     def cautions(self) -> list[str]:
@@ -127,24 +146,35 @@ class Run:
     ) -> AsyncGenerator[Event, None]:
         """With no model. The record keeps only the head and tail of the output."""
         parameters.require(script, self._scope.outcome.parameters)
-        self._recorder.script = script
-        limit = self.options.loop.max_output
+        values = {} if for_model else parameters.restored_values(script, self.redactor.vault)
+        self._recorder.script = script = parameters.without_values(script)
         played: list[Round] = []
+        setting = (
+            self.assembly.sandbox,
+            self.redactor,
+            script,
+            self.options.loop.max_output,
+            played.append,
+        )
         try:
-            rounds = play(
-                self.assembly.sandbox, script, limit, for_model, played.append, whole, is_data
-            )
+            if for_model:
+                rounds = play_for_model(*setting)
+            else:
+                rounds = play_for_person(*setting, values, whole, is_data)
             async with aclosing(self._charts.among(rounds, for_model)) as events:
                 async for event in events:
                     yield event
         finally:
             self._recorder.update(rounds=tuple(played), answer=played[0].output)
+            if for_model:
+                self.redactor.send(f"{played[0].output}\n{played[0].error}")  # for the receipt
         if (failure := played[0].error) is not None:
             raise ScriptError(failure)
         self._commit()
 
     async def ask(self, question: Question) -> AsyncGenerator[Event, None]:
         from llmbox.agent.loop import Agent
+        from llmbox.agent.restoring import Restorer
         from llmbox.agent.review import reviewed
         from llmbox.providers import image_limits
         from llmbox.runs import saving
@@ -178,10 +208,12 @@ class Run:
         work = reviewed(
             agent, self._scope.checkers, lambda: self._obstacle() if loop.save else None
         )
+        restorer = Restorer(self.redactor, is_json=loop.schema is not None)
         async with aclosing(self._charts.among(work, for_model=True)) as events:
             async for event in events:
                 await self._follow(event)
-                yield event
+                for restored in restorer.events_for(event):
+                    yield restored
         if not loop.save:  # or its scripts were only trials
             self._commit()
 
@@ -197,7 +229,7 @@ class Run:
         """Saves the job, or in plan mode the plan, and returns what to tell the person."""
         from llmbox.runs import saving
 
-        record = self.record
+        record = self.result
         if self.options.effects.plan and record.answer:
             return f"Saved the plan as {saving.save_plan(record.answer, file)}."
         if self._job and self.can_save:
@@ -242,7 +274,7 @@ class Run:
         """A failure is only told, so that it hides neither the answer nor the run's own error."""
         if self._report and (self.record.rounds or self.record.prompt):
             try:
-                self._report.write(self.record, self.gate.ledger.mask)
+                self._report.write(self.record, self.redactor)
             except UsageError as error:
                 self.lost_report = True
                 self.problems.append(f"The report was not written. {error}")
@@ -305,7 +337,10 @@ class Run:
                         needs,
                         self.options,
                         self._scope.outcome.parameters,
+                        self.redactor.vault.values_for(event.script),
                     )
                 await self._recorder.add(event)
             case Answer(text, citations):
                 self._recorder.update(answer=text, citations=citations)
+                if unknown := self.redactor.vault.unknown_in(text):
+                    self._complain(_NOT_RESTORED.format(names=some(unknown, 5)))

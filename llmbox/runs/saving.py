@@ -29,6 +29,7 @@ class Job:
     needs: Sequence[Needs]
     options: Options
     parameters: Mapping[str, str]
+    placeholders: Mapping[str, str]  # that the script has, with their values
 
     def command(self, path: Path) -> str:
         everything = any(each.everything for each in self.needs)
@@ -59,8 +60,10 @@ def save_job(job: Job, file: str | os.PathLike[str]) -> Path:
     notes = [f"Question: {job.record.prompt}", *needs, job.command(path)]
     lines = (line for note in notes for line in re.split("\r\n|[\r\n\u2028\u2029]", note))
     comment = "".join(f"// {line}\n" for line in lines)
-    text = f"{header(job.parameters)}{comment}\n{re.sub(r'^#!.*', '', job.script)}\n"
-    return write(text, path, is_private=bool(job.parameters))
+    text = (
+        f"{header(job.parameters, job.placeholders)}{comment}\n{re.sub(r'^#!.*', '', job.script)}\n"
+    )
+    return write(text, path, is_private=bool(job.parameters or job.placeholders))
 
 
 def save_plan(plan: str, file: str | os.PathLike[str]) -> Path:

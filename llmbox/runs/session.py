@@ -11,6 +11,7 @@ from llmbox.effects.gate import Person
 from llmbox.errors import UsageError
 from llmbox.history import store
 from llmbox.history.record import INTERRUPTED, Record
+from llmbox.redaction.vault import Vault
 from llmbox.runs.options import Options
 from llmbox.runs.run import Run
 from llmbox.system import temporary
@@ -24,7 +25,7 @@ class Session:
         self.options, self.can_chart = options, can_chart
         self.folder = os.getcwd()
         temporary.remove_abandoned()
-        self.lifetime = Lifetime()
+        self.lifetime, self.vault = Lifetime(), Vault()
         self.problems: list[str] = []  # found after the last run had ended
         self.earlier: Record | None = None  # the run that the next question continues
         self._model: Model | None = None

@@ -35,7 +35,7 @@ async def answer(
         assembly = await Assembly.open(grants, options.limits, scope)
         loop = replace(options.loop, schema=None, save=None)
         conversation = Conversation(
-            model, assembly.wording(loop, model.row.small, subagent.role), allow
+            model, assembly.wording(loop, model.row.small, subagent.role), assembly.redactor, allow
         )
         conversation.pose(task, await assembly.preview(task, True) if loop.preview else "", ())
         agent = Agent(

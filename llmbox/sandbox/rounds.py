@@ -1,16 +1,24 @@
-"""Runs a script, and keeps the head and tail of what it prints."""
+"""Runs a script, and makes a round of it: its output redacted, and then clipped."""
 
-from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from llmbox.notes import Note
+from llmbox.redaction.excerpt import Excerpt
+from llmbox.redaction.masking import Mask
+from llmbox.redaction.redactor import Redactor
 from llmbox.sandbox.capability import Progress
 from llmbox.sandbox.sandbox import Failure, Output, Sandbox
 from llmbox.sandbox.transcript import Transcript
-from llmbox.system.clipping import Clipper, clip
+from llmbox.system.clipping import Clipper
+from llmbox.system.wording import some
 
 _MAX_ERROR = _ROOM_FOR_NOTES = 4000
+_UNKNOWN = (
+    "The script was not run, because the real value of {names} is not known. Values are not kept"
+    " between runs. A script that prints the value again, from its source, makes it known."
+)
 
 
 @dataclass(frozen=True)
@@ -22,55 +30,99 @@ class Round:
     error: str | None
 
 
-async def play(
-    sandbox: Sandbox,
-    script: str,
-    limit: int,
-    for_model: bool,
-    keep: Callable[[Round], None],
-    whole: Transcript | None = None,
-    is_data: bool = False,
+async def play_for_model(
+    sandbox: Sandbox, redactor: Redactor, script: str, limit: int, keep: Callable[[Round], None]
 ) -> AsyncGenerator[Output | Progress, None]:
-    """`keep` gets the round, even if it is cut short.
-
-    With `for_model`, the events have only what the model will see; otherwise all the output.
-    The script is stopped if that does not fit in `whole`.
-    """
-    clipper, error, allowance = Clipper(limit), None, 0
+    """The events have only what the model will see. `keep` gets the round, even if cut short."""
+    if unknown := redactor.vault.unknown_in(script):
+        keep(Round(script, "", _UNKNOWN.format(names=some(unknown, 5))))
+        return
+    excerpt, error = Excerpt(redactor, limit), None
     try:
-        async with aclosing(sandbox.run(script, is_data)) as events:
+        values = redactor.vault.values_for(script)
+        async with aclosing(sandbox.run(script, values, is_data=False)) as events:
             async for event in events:
-                clipper.widen(sandbox.allowance - allowance)
-                allowance = sandbox.allowance
+                excerpt.allow(sandbox.allowance)
                 if isinstance(event, Failure):
-                    room = min(max(limit, 500), _MAX_ERROR)
-                    error = clip(event.message, room) if for_model else event.message
+                    report = Excerpt(redactor, min(max(limit, 500), _MAX_ERROR), why="")
+                    report.add(event.message)
+                    error = report.finish().text()
                 elif isinstance(event, Progress):
                     yield event
-                elif whole and not whole.add(event):
-                    clipper.add(event.text)
-                    error = whole.complaint
-                    break
-                elif (shown := clipper.add(event.text)) or not for_model:
-                    yield replace(event, text=shown) if for_model else event
-        if for_model and (rest := clipper.rest() + _left_out(sandbox.notes, clipper)):
-            yield Output(rest)
+                else:
+                    excerpt.add(event.text)
+                    yield Output(excerpt.take_new_lines(), event.stream)
     finally:
-        keep(Round(script, clipper.text() + _left_out(sandbox.notes, clipper), error))
+        output = _with_notes(excerpt.finish(), sandbox.notes, redactor)
+        keep(Round(script, output, error))
+    if rest := output.split("\n", excerpt.lines_taken)[-1]:
+        yield Output(rest)
 
 
-def _left_out(notes: Sequence[Note], clipper: Clipper) -> str:
-    """The notes that clipping removed, to go after the output. Warnings come first."""
-    kept = clipper.text() if clipper.is_cut else None
-    lost = [each for each in notes if kept is not None and each.line not in kept]
+async def play_for_person(
+    sandbox: Sandbox,
+    redactor: Redactor,
+    script: str,
+    limit: int,
+    keep: Callable[[Round], None],
+    values: Mapping[str, str],
+    whole: Transcript | None,
+    is_data: bool,
+) -> AsyncGenerator[Output | Progress, None]:
+    """The events have all the real output. The script is stopped if that does not fit in `whole`.
+
+    The round's output is for the history, and its error for the person.
+    """
+    excerpt, error = Excerpt(redactor, limit), None
+    try:
+        async with aclosing(_masked(sandbox.run(script, values, is_data), redactor.mask)) as events:
+            async for event in events:
+                if isinstance(event, Failure):
+                    error = event.message
+                    continue
+                if isinstance(event, Output):
+                    excerpt.add(event.text)
+                    if whole and not whole.add(event):
+                        error = whole.complaint
+                        break
+                yield event
+    finally:
+        keep(Round(script, _with_notes(excerpt.finish(), sandbox.notes, redactor), error))
+
+
+async def _masked(
+    events: AsyncGenerator[Output | Progress | Failure, None], mask: Mask
+) -> AsyncGenerator[Output | Progress | Failure, None]:
+    held = Output("")  # what may be the start of a masked value
+    async with aclosing(events):
+        async for event in events:
+            is_same_stream = isinstance(event, Output) and event.stream == held.stream
+            if held.text and not (is_same_stream or isinstance(event, Progress)):
+                yield Output(mask(held.text), held.stream)
+                held = Output("")
+            if isinstance(event, Output):
+                shown, rest = mask.split(held.text + event.text)
+                held = Output(rest, event.stream)
+                yield Output(shown, event.stream)
+            else:
+                yield Failure(mask(event.message)) if isinstance(event, Failure) else event
+    if held.text:
+        yield Output(mask(held.text), held.stream)
+
+
+def _with_notes(clipper: Clipper, notes: Sequence[Note], redactor: Redactor) -> str:
+    """The notes that clipping removed go after the output. Warnings come first."""
+    kept = clipper.text()
+    ranked = sorted(notes if clipper.is_cut else (), key=lambda each: each.kind == "remark")
+    lost = [line for each in ranked if (line := redactor(each.line)) not in kept]
     lines, room = [], _ROOM_FOR_NOTES
-    for note in sorted(lost, key=lambda each: each.kind == "remark"):
+    for line in lost:
         if room > 0:
-            lines.append(note.line)
-            room -= len(note.line)
+            lines.append(line)
+            room -= len(line)
     if len(lines) < len(lost):
         lines.append(Note(f"{len(lost) - len(lines):,} more warnings were left out.").line)
-    return "\n" * bool(lines and kept and not kept.endswith("\n")) + "".join(lines)
+    return kept + "\n" * bool(lines and kept and not kept.endswith("\n")) + "".join(lines)
 
 
 def describe(rounds: Sequence[Round]) -> Iterator[str]:

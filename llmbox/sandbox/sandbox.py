@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,11 +14,11 @@ from llmbox.notes import Note, NoteKind
 from llmbox.sandbox import node
 from llmbox.sandbox.calls import Calls, OnRefusal
 from llmbox.sandbox.capability import Api, Clock, Progress
-from llmbox.sandbox.masking import Mask
 from llmbox.sandbox.process import WorkerProcess
 from llmbox.sandbox.wire import Frame, ProtocolError
 from llmbox.system.clipping import clip
 from llmbox.system.processor import BusyTime
+from llmbox.system.wording import cut
 
 _RUNTIME = Path(__file__).with_name("runtime")
 READING_DECLARATIONS = _RUNTIME / "reading" / "api.d.ts"  # for whatever gives lines and rows
@@ -62,14 +62,12 @@ class Sandbox:
         capabilities: Sequence[Api],
         limits: Limits,
         hints: Mapping[str, str],
-        mask: Mask,
         on_refusal: OnRefusal,
         on_note: Callable[[Note], None],
         afterwords: Sequence[Callable[[], Awaitable[str]]],
     ) -> None:
         self._afterwords = afterwords
         self._limits = limits
-        self._mask = mask
         self._on_refusal, self._on_note = on_refusal, on_note
         self.notes: list[Note] = []  # of the latest script
         self._methods = {name: m for each in capabilities for name, m in each.methods.items()}
@@ -107,39 +105,21 @@ class Sandbox:
         return Confinement(**worker.report.header)
 
     async def run(
-        self, script: str, is_data: bool = False
+        self, script: str, values: Mapping[str, str], is_data: bool
     ) -> AsyncGenerator[Output | Progress | Failure, None]:
-        """With `is_data`, a program reads the output, so the last value is never abridged."""
-        held = Output("")  # what may be the start of a masked value
-        failure = None
-        async with aclosing(self._execute(script, is_data)) as events:
-            async for event in events:
-                if isinstance(event, Output):
-                    if held.text and held.stream != event.stream:
-                        yield Output(self._mask(held.text), held.stream)
-                        held = Output("")
-                    shown, rest = self._mask.split(held.text + event.text)
-                    held = Output(rest, event.stream)
-                    yield Output(shown, event.stream)
-                elif isinstance(event, Failure):
-                    failure = Failure(self._mask(event.message))
-                else:
-                    yield event
-        if held.text:
-            yield Output(self._mask(held.text), held.stream)
-        if failure:
-            yield failure
+        """`values` are what the script's placeholders stand for.
 
-    async def _execute(
-        self, script: str, is_data: bool
-    ) -> AsyncGenerator[Output | Progress | Failure, None]:
+        With `is_data`, a program reads the output, so the last value is never abridged.
+        """
         worker = await self._take_worker()
         clock, self.allowance, self.notes = Clock(self._limits.timeout), 0, []
         calls = Calls(self._methods, worker.send, clock, self._on_refusal)
         self.watch = watch = asyncio.create_task(self._watch(worker, clock, calls))
         next_report = time.monotonic() + _QUIET_SECONDS
         try:
-            await worker.send({"is_data": is_data}, script.encode(errors="replace"))
+            await worker.send(
+                {"is_data": is_data, "values": values}, script.encode(errors="replace")
+            )
             while (frame := await worker.receive()).header.get("type") != "end":
                 if frame.header.get("type") == "print":
                     self.allowance = calls.allowance
@@ -173,7 +153,7 @@ class Sandbox:
     def _noted(self, frame: Frame) -> Output:
         if (kind := frame.header.get("kind")) not in get_args(NoteKind):
             raise ProtocolError("a note is of no known kind")
-        note = Note(clip(self._mask(frame.text), _MAX_NOTE), cast(NoteKind, kind))
+        note = Note(cut(frame.text, _MAX_NOTE), cast(NoteKind, kind))
         if len(self.notes) < _MAX_NOTES:
             self.notes.append(note)
             self._on_note(note)
@@ -246,5 +226,5 @@ def _with_source_line(error: str, script: str) -> str:
     number = next(frames, "").rpartition("script.js:")[2].rstrip(")")
     with suppress(ValueError, IndexError):
         source = script.split("\n")[int(number) - 1].strip()
-        return f"{error}\nLine {number}: {source[:200]}"
+        return f"{error}\nLine {number}: {cut(source, 200)}"
     return error

@@ -4,7 +4,7 @@
 class Clipper:
     def __init__(self, limit: int, why: str = " (--max-output)") -> None:
         self._why = why
-        self._head_size, self._tail_size = limit // 2, limit - limit // 2
+        self.head_size, self._tail_size = limit // 2, limit - limit // 2
         self.head = ""
         self._tail = ""
         self._left_out = 0
@@ -15,19 +15,26 @@ class Clipper:
 
     def add(self, text: str) -> str:
         """Returns the part that went into the head, and so can be shown at once."""
-        kept = text[: self._head_size - len(self.head)]
+        kept = text[: self.head_size - len(self.head)]
         self.head += kept
         self._tail += text[len(kept) :]
         if len(self._tail) > 2 * self._tail_size:
             self._trim()
         return kept
 
-    def widen(self, size: int) -> None:
-        """So that text of that size, which comes next, is kept whole."""
-        if self._tail:
-            self._tail_size += size
-        else:
-            self._head_size += size
+    def widen(self, head: int, tail: int) -> None:
+        self.head_size += 0 if self._tail else head
+        self._tail_size += tail
+
+    def skip(self, size: int) -> None:
+        """So many characters are missing here."""
+        self._left_out += len(self._tail) + size
+        self.head_size, self._tail = len(self.head), ""
+
+    def parts(self) -> tuple[str, int, str]:
+        """The head, the size of the gap, and the tail."""
+        self._trim()
+        return self.head, self._left_out, self._tail
 
     def rest(self) -> str:
         """What follows the head."""

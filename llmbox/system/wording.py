@@ -4,6 +4,9 @@ import re
 import time
 from collections.abc import Sequence
 
+_LONGEST_WORD = 56
+_WORD_BACKWARDS = r"(?:[\w.%+@'-]| (?=[\dA-Z]{4,6}\b))*"
+
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
@@ -25,7 +28,16 @@ def when(moment: float) -> str:
 
 
 def cut(text: str, width: int) -> str:
-    return text if len(text) <= width else f"{text[:width]}…"
+    return text if len(text) <= width else f"{without_last_word(text[: width + 1])[:width]}…"
+
+
+def without_last_word(text: str) -> str:
+    """For text that breaks off: redaction would not know half an address or a card number.
+
+    A word that is too long to be one of those stays.
+    """
+    word = re.match(_WORD_BACKWARDS, text[-_LONGEST_WORD:][::-1])
+    return text[: len(text) - word.end()] if word and word.end() < _LONGEST_WORD else text
 
 
 def some(items: Sequence[str], most: int) -> str:

@@ -38,4 +38,4 @@ def test_masking_comes_before_truncation(llm, monkeypatch):
     server = llm(block("'x'.repeat(44) + env.get('TOKEN') + 'x'.repeat(200)"), "Done.")
     llmbox.ask("question", env=["TOKEN"], max_output=100)
     told = server.requests[1].texts[-1]
-    assert (f"{'x' * 44}[TOKEN\n[…" in told, "hunt" in told) == (True, False)
+    assert (f"{'x' * 44}SECRET\n[…" in told, "hunt" in told) == (True, False)

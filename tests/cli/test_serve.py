@@ -121,3 +121,15 @@ def test_there_is_no_one_to_show_a_chart_to():
             )
 
     asyncio.run(talk())
+
+
+def test_its_client_gets_placeholders_and_can_use_them_in_a_later_call():
+    tree({"a.log": "login ann@example.com\n"})
+
+    async def talk():
+        async with served("--mount", ".") as client:
+            text, _ = await call(client, "fs.read('a.log')")
+            return text, await call(client, f"fs.read('a.log').indexOf('{text.split()[1]}')")
+
+    text, later = asyncio.run(talk())
+    assert ("ann@" in text, "private values" in text, later) == (False, True, ("6", False))

@@ -10,8 +10,11 @@ from fake_llm import TOKENS_IN, TOKENS_OUT
 
 import llmbox
 from llmbox.capabilities.http.receipt import REQUESTS, Requested
+from llmbox.config.options import Redaction
 from llmbox.effects.ledger import MAX_LISTED, Ledger
 from llmbox.history.record import revive
+from llmbox.redaction.redactor import Redactor
+from llmbox.redaction.vault import Vault
 
 
 def test_json_has_the_rounds_the_usage_and_the_whole_receipt(llm, serve, tmp_path):
@@ -87,7 +90,7 @@ def test_past_the_listed_files_the_totals_go_on():
 
 
 def test_a_receipt_of_100_000_of_everything_stays_small():
-    ledger = Ledger()
+    ledger = Ledger(Redactor(Redaction(), Vault()))
     for n in range(100_000):
         ledger.read(f"/r/{n}", 1)
         ledger.wrote("write", f"/w/{n}", 2)

@@ -8,8 +8,11 @@ from driving import block, cli, report, tree
 from markdown_it import MarkdownIt
 
 import llmbox
+from llmbox.config.options import Redaction
 from llmbox.effects.evidence import Citation
 from llmbox.history.record import Record
+from llmbox.redaction.redactor import Redactor
+from llmbox.redaction.vault import Vault
 from llmbox.runs.reports.file import ReportFile
 
 CHART = 'chart([{k: "north", n: 1234}, {k: "south", n: 5}], {x: "k", y: "n", title: "Hits"})'
@@ -70,7 +73,9 @@ def test_text_from_logs_or_the_model_stays_text(llm, name):
 def test_evidence_has_its_neighbours_and_its_problems(name):
     found = Citation("app.log", 10, MARKUP, None, ("eight", "nine"), ("eleven",))
     missing = Citation("<b>.log", 3, problem="the run did not read it")
-    ReportFile(name).write(Record("Why?", answer="So.", citations=(found, missing)))
+    ReportFile(name).write(
+        Record("Why?", answer="So.", citations=(found, missing)), Redactor(Redaction(), Vault())
+    )
     text = Page(name).text.replace(" | ", "")
     for part in ("app.log:10", "8eight", f"10{MARKUP}", "11eleven", "<b>.log:3", "does not prove"):
         assert part in text
@@ -121,7 +126,8 @@ def test_each_question_of_a_session_can_have_its_own(llm):
 def test_a_secret_in_the_script_is_masked(monkeypatch):
     monkeypatch.setenv("API_KEY", "hunter2hunter2")
     llmbox.run('"hunter2hunter2"', env=["API_KEY"], report="r.html")
-    assert Page("r.html").text.count("[API_KEY masked]") == 2
+    text = Page("r.html").text
+    assert ('"SECRET_' in text, "[API_KEY masked]" in text, "hunter" in text) == (True, True, False)
 
 
 def test_drawing_leaves_no_import_hook_in_the_caller():

@@ -7,7 +7,7 @@ from driving import printed
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from llmbox.sandbox.masking import Mask
+from llmbox.redaction.masking import Mask
 
 
 def spellings(character):

@@ -52,7 +52,8 @@ class Agents:
         with call.clock.stopped():
             async with self._places:
                 try:
-                    return Result(body=await self._answer(name, self._gate.ledger.mask(task)))
+                    answer = await self._answer(name, task)
+                    return Result(body=self._gate.ledger.redactor.vault.restore(answer))
                 except Error as error:
                     raise CallError("ERR_AGENT", f"The agent {name} failed: {error}") from error
 

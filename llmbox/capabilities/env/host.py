@@ -1,19 +1,11 @@
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import unquote
 
 from llmbox.capabilities.protocol import Needs, Scope
-from llmbox.config.variables import Secrets, Variable, Variables, is_distinctive
+from llmbox.config.variables import Secrets, Variable, Variables
+from llmbox.redaction.masking import Mask
 from llmbox.sandbox.capability import Call, Method, Result
-from llmbox.sandbox.masking import Mask
-
-_CREDENTIAL_NAME = re.compile(
-    r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH(?!OR\b|OR_)|COOKIE|BEARER|JWT|_(PWD?|PAT)$",
-    re.IGNORECASE,
-)
-_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
 
 
 class Environment:
@@ -41,7 +33,11 @@ class Environment:
             each.variable: each.placeholder for each in secrets
         }
         self.methods: dict[str, Method] = {"env.get": self._get, "env.all": self._all}
-        scope.gate.ledger.mask.add(self._credentials())
+        redactor = scope.gate.ledger.redactor
+        for name, value in self._variables.plain.items():
+            if self._values[name] == value:
+                redactor.consider(name, value, is_masked=True)
+        redactor.withhold(self._secrets.disguises)
 
     @property
     def description(self) -> str:
@@ -51,18 +47,6 @@ class Environment:
             pairs = ", ".join(f"{each.variable} for {each.host}" for each in self._secrets.all)
             text += (self.folder / "secrets.d.ts").read_text("utf-8").replace("$secrets", pairs)
         return text
-
-    def _credentials(self) -> dict[str, str]:
-        """What to mask in output, and what to show instead."""
-        found, in_urls = {}, {}
-        for name, value in self._variables.plain.items():
-            if _CREDENTIAL_NAME.search(name) and self._values[name] == value:
-                found[value.strip()] = f"[{name} masked]"
-            for password in _URL_PASSWORD.findall(value):
-                found |= dict.fromkeys((password, unquote(password)), "[password masked]")
-                in_urls[f":{password}@"] = ":[password masked]@"
-        found = {value: shown for value, shown in found.items() if is_distinctive(value)}
-        return found | in_urls | self._secrets.disguises
 
     def forget_use(self) -> None:
         self._used, self._variables.all_used = set(), False

@@ -36,7 +36,7 @@ class Citing:
                 found[mention] = Citation(spelled, mention.line, problem=problem)
         for (spelled, path), some in wanted.items():
             origin, lines = reading.one(self._mounts, path), (each.line for each in some)
-            cited = await excerpts.cite(self._reader, origin, spelled, lines, self._ledger.mask)
+            cited = await excerpts.cite(self._reader, origin, spelled, lines, self._ledger.redactor)
             is_plain_name = not {*"./"} & {*spelled}  # such as a file named for its host
             for each in some:
                 if not (cited[each.line].problem and each.is_quoted and is_plain_name):

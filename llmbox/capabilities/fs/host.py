@@ -77,7 +77,9 @@ class Files:
         return narrowest(self.mounts, *self._granted)
 
     async def _preview(self, question: str, with_listings: bool) -> str:
-        return await preview(self.mounts, self._reader, question, self._ledger.mask, with_listings)
+        return await preview(
+            self.mounts, self._reader, question, self._ledger.redactor, with_listings
+        )
 
 
 def _view(

@@ -11,6 +11,7 @@ from llmbox.mounts.mounts import Mounts
 from llmbox.mounts.sources import Source, Sources
 from llmbox.reader.client import Reader, with_inputs
 from llmbox.sandbox.capability import Call, Method, Refusal, Result
+from llmbox.system.wording import cut
 
 
 class Sql:
@@ -36,7 +37,9 @@ class Sql:
         except CallError as error:
             if error.code != "EACCES":
                 raise
-            raise Refusal(query[:200].decode(errors="ignore"), str(error), "the query") from None
+            raise Refusal(
+                cut(query[:1000].decode(errors="ignore"), 200), str(error), "the query"
+            ) from None
         return [[*map(str, names)] for names in json.loads(answer.body)]
 
 

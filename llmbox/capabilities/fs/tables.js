@@ -27,7 +27,7 @@ exports.sql = (query, params) => {
   if (typeof query !== "string" || query.includes("\0")) throw wrongType("fs.sql: the query must be a string, with no NUL");
   if (typeof (params ?? []) !== "object") throw wrongType("fs.sql: params must be an array, with a value for each ?");
   const all = [];
-  const results = stream("fs.sql", {}, `${query}\0${stringify(params ?? [], parameter)}`);
+  const results = stream("fs.sql", {}, `${require("runtime/restored").inSql(query)}\0${stringify(params ?? [], parameter)}`);
   for (const batch of require("reading/rows").rows(results, (names) => headers.set(all, names))) {
     for (const row of batch) all.push(row);
   }

@@ -20,6 +20,7 @@ from pydantic import TypeAdapter, ValidationError
 from llmbox.capabilities.functions.marking import is_read_only
 from llmbox.errors import CallError, KeywordError, UsageError
 from llmbox.formats import typescript
+from llmbox.system.wording import cut
 
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 _MAX_DOCSTRING = 2000
@@ -105,7 +106,7 @@ class Function:
                 f"{'.'.join(map(str, (name, *each['loc'])))}: {each['msg']}"
                 for each in error.errors()
             )
-            raise self._misuse("; ".join(faults)[:1000]) from None
+            raise self._misuse(cut("; ".join(faults), 1000)) from None
 
     def _misuse(self, reason: str) -> CallError:
         usage = self.declaration.rpartition("\n")[2]

@@ -14,6 +14,7 @@ from llmbox.errors import CallError
 from llmbox.sandbox.capability import Call, Method, Result
 from llmbox.system import callbacks
 from llmbox.system.threads import in_thread
+from llmbox.system.wording import cut
 
 MAX_ARGUMENTS_MB = 16
 _ANY: TypeAdapter[Any] = TypeAdapter(Any, config={"ser_json_inf_nan": "constants"})
@@ -87,5 +88,5 @@ def _as_json(name: str, result: Any) -> str:
     try:
         return json.dumps(_ANY.dump_python(result, mode="json"), allow_nan=False)
     except Exception as error:
-        message = f"host.{name} ran, but its result is not JSON: {str(error)[:300]}"
+        message = f"host.{name} ran, but its result is not JSON: {cut(str(error), 300)}"
         raise CallError("ERR_FUNCTION_RESULT", message) from error

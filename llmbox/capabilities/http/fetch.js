@@ -123,7 +123,7 @@ async function send(input, init) {
   const { url, method, signal, redirect } = request;
   signal?.throwIfAborted();
   const headers = Object.fromEntries(request.headers);
-  const args = { url, method, headers, follow: redirect === "follow" };
+  const args = { url: require("runtime/restored").inUrl(url), method, headers, follow: redirect === "follow" };
   const { result, cancel } = later("http.bytes", args, contentOf(request));
   const abort = () => cancel(signal.reason);
   signal?.addEventListener("abort", abort);

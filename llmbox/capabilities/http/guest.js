@@ -18,7 +18,7 @@ function request(method, url, given, content) {
   if (isJson && !headers.has("content-type")) headers.set("content-type", "application/json");
   const plain = isJson ? JSON.stringify(content) : content;
   const body = typeof plain === "string" ? plain : outgoing(plain, headers);
-  const args = { method, url, headers: Object.fromEntries(headers) };
+  const args = { method, url: require("runtime/restored").inUrl(url), headers: Object.fromEntries(headers) };
   const { value, body: text } = call("http.text", args, body);
   if (value.status >= 200 && value.status < 300) return text;
   const summary = `HTTP ${value.status} ${value.statusText} from ${value.url}`;

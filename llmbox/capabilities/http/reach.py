@@ -19,6 +19,7 @@ from llmbox.capabilities.http.hosts import HostRule
 from llmbox.errors import CallError
 from llmbox.sandbox.capability import Refusal
 from llmbox.system.threads import in_thread
+from llmbox.system.wording import cut
 
 Resolver = Callable[[str], Awaitable[list[Address]]]
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -47,11 +48,11 @@ class Target:
         try:
             parsed = ada_url.URL(ada_url.join_url(base.url, url) if base else url)
         except ValueError:
-            message = f"Invalid URL {url[:200]!r}: a full one starts with https:// or http://"
+            message = f"Invalid URL {cut(url, 200)!r}: a full one starts with https:// or http://"
             raise CallError("ERR_INVALID_URL", message) from None
         scheme = parsed.protocol.rstrip(":")
         if scheme not in _DEFAULT_PORTS:
-            raise HostRefusal(url[:200], "only http and https URLs can be requested")
+            raise HostRefusal(cut(url, 200), "only http and https URLs can be requested")
         port = int(parsed.port or _DEFAULT_PORTS[scheme])
         path = parsed.pathname + parsed.search
         return cls(scheme, parsed.hostname, port, path, parsed.username, parsed.password)

@@ -10,7 +10,7 @@ from llmbox.capabilities.http.addresses import Address, is_public
 from llmbox.capabilities.http.hosts import HostRule
 from llmbox.capabilities.http.reach import HostRefusal, Target
 from llmbox.config.variables import Secret, Secrets, is_distinctive
-from llmbox.sandbox.masking import STEP, Mask
+from llmbox.redaction.masking import STEP, Mask
 
 
 class SecretKeeper:

@@ -7,7 +7,7 @@ from llmbox.capabilities.protocol import Needs, Scope
 from llmbox.errors import CallError
 from llmbox.history.state import Cursors, StateFile, Store
 from llmbox.sandbox.capability import Call, Method, Result
-from llmbox.system.wording import some
+from llmbox.system.wording import cut, some
 
 _MAX_TOLD = 30
 
@@ -26,6 +26,8 @@ class Job:
             set()
         )  # keys that it read, whose values an earlier script had set
         scope.outcome.parameters.update(args)
+        for name, value in args:
+            scope.gate.ledger.redactor.consider(name, value)
         scope.reminders.append(self._remind)
         self.methods: dict[str, Method] = {
             "job.args": self._give_args,
@@ -86,7 +88,7 @@ class Job:
 
     def _remind(self) -> str:
         status, keys = self._scope.outcome.status, [*self._store.values]
-        shown = ", ".join(json.dumps(each[:80]) for each in keys[:_MAX_TOLD])
+        shown = ", ".join(json.dumps(cut(each, 80)) for each in keys[:_MAX_TOLD])
         more = f" and {len(keys) - _MAX_TOLD:,} more" * (len(keys) > _MAX_TOLD)
         said = [f"Exit status: {status}"] * bool(status) + [f"In store: {shown}{more}"] * bool(keys)
         return "\n".join(said)

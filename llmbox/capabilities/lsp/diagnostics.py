@@ -11,6 +11,7 @@ from llmbox.capabilities.lsp.language_server import LanguageServer, Unresponsive
 from llmbox.errors import CallError
 from llmbox.formats.text import Decoder
 from llmbox.jail.workspace import Workspace
+from llmbox.system.wording import cut
 
 WAIT_SECONDS = 10
 _MAX_FILES = 20
@@ -65,6 +66,6 @@ def _lines(path: str, found: list[Diagnostic] | None) -> Iterator[str]:
     for each in serious[:_MAX_LISTED]:
         place = f"{path}:{each.range.start.line + 1}:{each.range.start.character + 1}"
         code = "" if each.code is None else f" [{each.code}]"
-        yield f"{place}: {_WORDS[each.severity]}: {' '.join(each.message.split())[:300]}{code}"
+        yield f"{place}: {_WORDS[each.severity]}: {cut(' '.join(each.message.split()), 300)}{code}"
     if len(serious) > _MAX_LISTED:
         yield f"{path}: and {len(serious) - _MAX_LISTED} more"

@@ -11,7 +11,7 @@ from llmbox.capabilities.mcp.catalogue import Catalogue
 from llmbox.capabilities.mcp.launch import Launch
 from llmbox.capabilities.mcp.oauth import advice, stored_login
 from llmbox.capabilities.mcp.transports import transport
-from llmbox.sandbox.masking import Mask
+from llmbox.redaction.masking import Mask
 from llmbox.system.logs import unprinted
 from llmbox.version import __version__
 

@@ -28,7 +28,7 @@ class Tools:
         self._used: set[str] = set()
         self._told = {name: server.tools for name, server in servers.items()}
         for server in servers.values():
-            gate.ledger.mask.add(server.launch.credentials)
+            gate.ledger.redactor.withhold(server.launch.credentials)
         self.methods: dict[str, Method] = {
             "mcp.list": self._list,
             "mcp.describe": self._describe,
@@ -49,7 +49,7 @@ class Tools:
             parts += [f"{typescript.key(self._identifiers[name])}: {{", indent(members, "  "), "};"]
         text = (self.folder / "api.d.ts").read_text("utf-8")
         text = text.replace("  // $members", indent("\n".join(parts), "  "))
-        return self._gate.ledger.mask(text + on_demand)
+        return text + on_demand
 
     def forget_use(self) -> None:
         self._used = set()

@@ -7,7 +7,7 @@ from mcp.client import oauth
 from llmbox.capabilities.mcp.launch import Launch
 from llmbox.config.folders import data_folder, make_private_folder
 from llmbox.errors import UsageError
-from llmbox.sandbox.masking import Mask
+from llmbox.redaction.masking import Mask
 from llmbox.system.logs import unprinted
 
 

@@ -7,9 +7,10 @@ from mcp import types
 
 from llmbox.errors import CallError
 from llmbox.notes import Note
+from llmbox.redaction.masking import Mask
 from llmbox.sandbox.capability import Result
-from llmbox.sandbox.masking import Mask
 from llmbox.system.clipping import clip
+from llmbox.system.wording import cut
 
 _MAX_SHOWN = 10_000
 
@@ -23,7 +24,9 @@ async def outcome(result: types.CallToolResult, target: str, mask: Mask) -> Resu
         texts = texts if result.is_error else _news(texts, result.structured_content)
     text = await mask.long("\n".join(texts))
     if result.is_error:
-        raise CallError("ERR_MCP_TOOL", f"mcp.{target} failed: {(text or structured)[:_MAX_SHOWN]}")
+        raise CallError(
+            "ERR_MCP_TOOL", f"mcp.{target} failed: {cut(text or structured, _MAX_SHOWN)}"
+        )
     left_out = f"mcp.{target} also gave a picture, sound or other binary data, which was left out."
     notes = [Note(left_out)] if None in blocks else []
     if structured and text:

@@ -10,7 +10,7 @@ from mcp import MCPError, types
 from llmbox.capabilities.mcp.connection import Connection, ExpiredError, cause
 from llmbox.capabilities.mcp.launch import Launch
 from llmbox.errors import CallError, UsageError
-from llmbox.sandbox.masking import Mask
+from llmbox.redaction.masking import Mask
 
 _LAST_WORDS = 600  # characters of its stderr, in an error
 

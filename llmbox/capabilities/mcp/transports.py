@@ -14,7 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 from llmbox.capabilities.mcp.launch import Launch
 from llmbox.capabilities.mcp.oauth import stored_login
 from llmbox.config.variables import is_distinctive
-from llmbox.sandbox.masking import Mask
+from llmbox.redaction.masking import Mask
 
 _MAX_EVENT = 64 << 20
 

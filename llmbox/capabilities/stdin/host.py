@@ -50,8 +50,10 @@ class StandardInput:
         if not (ours and "<stdin>" in self._ledger.files_read):
             return {x: Citation(x.path, x.line, problem="this run did not read it") for x in ours}
         origin, lines = Origin(self._pieces(is_counted=False)), (each.line for each in ours)
-        mask = self._ledger.mask
-        cited = await excerpts.cite(self._reader, origin, "stdin", lines, mask, piped=self._piped)
+        redactor = self._ledger.redactor
+        cited = await excerpts.cite(
+            self._reader, origin, "stdin", lines, redactor, piped=self._piped
+        )
         return {each: cited[each.line] for each in ours}
 
     async def _pieces(self, is_counted: bool) -> Supply:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from contextlib import suppress
+from pathlib import Path
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
@@ -24,10 +25,14 @@ _TAKES_PATH = re.compile(r"/(?:mount|save) +(.*)")
 
 class Editor:
     def __init__(
-        self, commands: Mapping[str, str], mounts: Callable[[], Mounts | None], keep_history: bool
+        self,
+        commands: Mapping[str, str],
+        mounts: Callable[[], Mounts | None],
+        redact: Callable[[str], str] | None,
     ) -> None:
+        """With `redact`, messages are kept for later chats."""
         self._session: PromptSession[str] = PromptSession(
-            history=_history() if keep_history else InMemoryHistory(),
+            history=_history(redact) if redact else InMemoryHistory(),
             completer=_Completer(commands, mounts),
             key_bindings=_keys(),
             multiline=True,
@@ -61,19 +66,23 @@ def _keys() -> KeyBindings:
 
 
 class _ForgivingHistory(FileHistory):
+    def __init__(self, path: Path, redact: Callable[[str], str]) -> None:
+        super().__init__(path)
+        self._redact = redact
+
     def store_string(self, string: str) -> None:
         with suppress(OSError, UnicodeError):  # a full disk is no reason to lose the message
-            super().store_string(string)
+            super().store_string(self._redact(string))
 
 
-def _history() -> History:
+def _history(redact: Callable[[str], str]) -> History:
     path = input_history_file()
     try:
         make_private_folder(path.parent)
         os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
     except OSError:  # the first run will say what is wrong with the folder
         return InMemoryHistory()
-    return _ForgivingHistory(path)
+    return _ForgivingHistory(path, redact)
 
 
 class _Completer(Completer):

@@ -16,7 +16,9 @@ _COMMAND = re.compile(r"(/[a-z]+)(?:\s+(.*))?", re.DOTALL)  # "/var/log is full"
 
 async def converse(chat: Chat) -> None:
     commands = {name: each.help for name, each in COMMANDS.items()}
-    editor = Editor(commands, lambda: chat.mounts, chat.session.options.past.history)
+    editor = Editor(
+        commands, lambda: chat.mounts, chat.redact if chat.session.options.past.history else None
+    )
     async with aclosing(chat):
         cautions = await chat.adopt(chat.session.options)
         show_banner(chat)

@@ -45,7 +45,12 @@ class Chat:
         """Only if its grants open, or every turn would fail. Returns cautions about them."""
         run = await self.session.check(options)
         self.session.options, self.mounts = options, run.assembly.scope.own.get(Mounts)
+        self._redactor = run.redactor
         return run.cautions
+
+    def redact(self, text: str) -> str:
+        """By the grants and options last adopted."""
+        return self._redactor(text)
 
     def start_over(self) -> None:
         self.next, self.saveable = Question(""), None
@@ -100,7 +105,8 @@ class Chat:
         for problem in (each for each in run.problems if each not in self._told):
             self.say(problem, "yellow")
         self._told = set(run.problems)
-        for line, citation in zip(evidence_lines(record.citations), record.citations, strict=True):
+        citations = run.result.citations
+        for line, citation in zip(evidence_lines(citations), citations, strict=True):
             self.say(line, "red" if citation.problem else "dim")
         if record.rounds or record.answer:
             self.say(receipt_line(record), "dim")

@@ -54,8 +54,8 @@ def ask(
     with ending(run, quiet, as_json) as instead:
         run_to_end(_follow(question, session, run, person, quiet))
         if not as_json:
-            write(sys.stdout, f"{run.record.answer}\n")
-            shown = (each for each in run.record.citations if each.problem or not quiet)
+            write(sys.stdout, f"{run.result.answer}\n")
+            shown = (each for each in run.result.citations if each.problem or not quiet)
             write(sys.stderr, "".join(f"{line}\n" for line in evidence_lines(shown)))
         if quiet:  # they were not shown with the scripts' output
             write(sys.stderr, "".join(each.line for each in run.gate.ledger.doubts))

@@ -5,7 +5,6 @@ from contextlib import aclosing
 
 from llmbox.cli.render.streams import write
 from llmbox.config.options import Limits
-from llmbox.sandbox.masking import Mask
 from llmbox.sandbox.sandbox import Confinement, Sandbox
 from llmbox.version import __version__
 
@@ -51,9 +50,7 @@ def _package_versions() -> dict[str, str]:
 
 
 async def _try_worker() -> Confinement:
-    async with aclosing(
-        Sandbox((), Limits(), {}, Mask({}), lambda *_: None, lambda _: None, ())
-    ) as sandbox:
+    async with aclosing(Sandbox((), Limits(), {}, lambda *_: None, lambda _: None, ())) as sandbox:
         return await sandbox.confinement()
 
 

@@ -12,7 +12,10 @@ from llmbox.config.folders import input_history_file
 from llmbox.errors import UsageError
 from llmbox.history import store
 from llmbox.history.record import Record
+from llmbox.redaction.redactor import Redactor
+from llmbox.redaction.vault import Vault
 from llmbox.runs import receipts
+from llmbox.runs.options import Options
 from llmbox.sandbox import rounds
 from llmbox.system.wording import count, when
 
@@ -35,7 +38,8 @@ def history(
             raise UsageError("Give an ID with --report, and neither --delete nor --json.")
         from llmbox.runs.reports.file import ReportFile
 
-        ReportFile(report).write(store.load(run))
+        redactor = Redactor(Options.parse({}).redaction, Vault())
+        ReportFile(report).write(store.load(run), redactor)
     elif delete or delete_all:
         say(f"Deleted {count(store.delete(run), 'run')}.")
         if delete_all:

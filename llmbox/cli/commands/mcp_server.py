@@ -40,7 +40,7 @@ class SandboxServer:
         async with aclosing(self._session):
             run = await self._session.check()
             self._wording = run.assembly.wording(run.options.loop, small=False)
-            self._description = self._wording.tool()
+            self._description = run.redactor(self._wording.tool())
             self._told = set(run.problems)
             for problem in [*([] if self._quiet else run.cautions), *run.problems]:
                 complain(problem)
@@ -95,14 +95,16 @@ class SandboxServer:
                     async for _ in events:
                         pass
         except Error as error:
-            return _result(str(error), failed=True)
+            return _result(run.redactor(str(error)), failed=True)
         for problem in set(run.problems) - self._told:
             complain(problem)
-        if not self._quiet:
-            write(sys.stderr, f"{receipt_line(run.record)}\n")
         [played] = run.record.rounds
         output, effects = played.output.removesuffix("\n"), run.gate.take_recent()
-        text = self._wording.result(output, played.error, effects)
+        text = run.redactor.send(self._wording.result(output, played.error, effects))
+        if run.redactor.sent:
+            text += f"\n\n{self._wording.say('placeholders')}"
+        if not self._quiet:
+            write(sys.stderr, f"{receipt_line(run.record)}\n")
         return _result(text, failed=played.error is not None, run=run.record.id)
 
 

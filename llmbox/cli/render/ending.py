@@ -35,7 +35,7 @@ def ending(run: Run, quiet: bool, as_json: bool) -> Iterator[dict[str, Any]]:
         if not quiet and (run.record.rounds or run.record.messages):
             write(sys.stderr, receipt_line(run.record) + "\n")
         if as_json:
-            print_json(receipts.report(run.record) | instead)
+            print_json(receipts.report(run.result) | instead)
     if run.lost_report:
         raise typer.Exit(2)
 

@@ -1,13 +1,13 @@
 """Where a report goes. Its name decides its form."""
 
 import os
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from llmbox.errors import UsageError
 from llmbox.history.record import Record
+from llmbox.redaction.redactor import Redactor
 from llmbox.runs import saving
+from llmbox.runs.recording import redacted
 from llmbox.runs.reports import contents
 
 _MARK = "<!-- A report by llmbox. -->\n"
@@ -29,11 +29,8 @@ class ReportFile:
         if save and Path(save).expanduser().resolve() == self.path:
             raise UsageError("--save and --report cannot be the same file.")
 
-    def write(self, run: Record, mask: Callable[[str], str] = str) -> None:
-        """A record's output is masked already, but not what the person or the model wrote."""
-        rounds = tuple(replace(each, script=mask(each.script)) for each in run.rounds)
-        answer, error = (each and mask(each) for each in (run.answer, run.error))
-        blocks = contents.blocks(replace(run, rounds=rounds, answer=answer, error=error))
+    def write(self, run: Record, redactor: Redactor) -> None:
+        blocks = contents.blocks(redacted(run, redactor))
         if self._is_page:
             from llmbox.runs.reports import page
 

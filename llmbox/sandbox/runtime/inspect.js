@@ -1,6 +1,7 @@
 // Shows a value the way Node's util.inspect does. The tests compare the two.
 "use strict";
 
+const { head } = require("runtime/words");
 const { arrange, LINE_WIDTH } = require("runtime/layout");
 
 const DEFAULTS = { depth: 2, maxArrayLength: 100, maxStringLength: 10_000, oneLine: false };
@@ -85,7 +86,7 @@ class Inspection {
   }
 
   #string(whole) {
-    const text = whole.slice(0, this.#options.maxStringLength ?? Infinity);
+    const text = head(whole, this.#options.maxStringLength ?? Infinity);
     const cut = whole.length - text.length;
     const long = text.length > Math.max(16, LINE_WIDTH - this.#indent - 4) && !this.#options.oneLine;
     const lines = long ? text.split(/(?<=\n)/) : [text];

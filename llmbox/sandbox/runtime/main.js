@@ -48,7 +48,8 @@ const fail = (thrown) => bridge.end(report(thrown));
 exports.buffer = buffer;
 exports.beforeEnd = (act) => lastActs.push(act);
 
-exports.start = async (script, isData) => {
+exports.start = async (script, { is_data: isData, values }) => {
+  if (Object.keys(values).length > 0) require("runtime/restored").guard(values);
   try {
     const value = await script(track, importModule);
     if (value !== undefined && !(value instanceof timers.Timeout)) (isData ? logWhole : log)(value);

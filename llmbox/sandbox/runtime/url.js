@@ -109,7 +109,7 @@ const parse = (url, base) => parseUrl(usv(url), base === undefined ? null : usv(
 function parseOrThrow(url, base) {
   const parts = parse(url, base);
   if (parts) return parts;
-  throw failure("ERR_INVALID_URL", `Invalid URL: ${usv(url).slice(0, 200)}`, TypeError);
+  throw failure("ERR_INVALID_URL", `Invalid URL: ${require("runtime/words").head(usv(url), 200)}`, TypeError);
 }
 
 class URL {

@@ -38,12 +38,12 @@ class Worker:
         start, step = self._export("start"), self._export("step")
         header, script = self._channel.receive()
         try:
-            function = self._isolate.evaluate(as_function(script))
+            function = self._isolate.evaluate(as_function(script, header["values"]))
         except JavaScriptError as error:
             message = _syntax_error(str(error), script)
             self._channel.send({"type": "end", "failed": True}, message.encode())
             return
-        self._isolate.call(start, function, self._isolate.evaluate(json.dumps(header["is_data"])))
+        self._isolate.call(start, function, self._isolate.evaluate(f"({json.dumps(header)})"))
         self._isolate.call_until_false(step)
 
     def _export(self, name: str) -> int:

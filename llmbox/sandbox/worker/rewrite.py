@@ -4,10 +4,13 @@ The function is async, which gives top-level `await` and `return`. Inside it:
 
 - the last expression is returned;
 - `import` becomes a call of `__import`, and `export` is dropped;
+- a placeholder becomes its real value, escaped so that it can only be data;
 - each promise that only syntax can make is handed to `__track` (runtime/rejections.js says why).
 """
 
-from collections.abc import Iterator
+import json
+import re
+from collections.abc import Iterator, Mapping
 
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
@@ -26,7 +29,10 @@ class _Edits:
 
     def replace(self, node: Node, text: str) -> None:
         line_ends = "\n" * _text(node).count("\n")
-        self._edits.append((node.start_byte, len(self._edits), node.end_byte, text + line_ends))
+        self.splice(node.start_byte, node.end_byte, text + line_ends)
+
+    def splice(self, start: int, end: int, text: str) -> None:
+        self._edits.append((start, len(self._edits), end, text))
 
     def before(self, node: Node, text: str) -> None:
         self._edits.append((node.start_byte, len(self._edits), node.start_byte, text))
@@ -42,7 +48,8 @@ class _Edits:
         return b"".join([*parts, self._source[position:]]).decode()
 
 
-def as_function(script: bytes) -> str:
+def as_function(script: bytes, values: Mapping[str, str]) -> str:
+    script = _restored(script, values) if values else script
     program = _parser.parse(script).root_node
     edits = _Edits(script)
     _return_last_value(program, edits)
@@ -60,6 +67,50 @@ def as_function(script: bytes) -> str:
         else:
             _edit_within(statement, edits)
     return f"(async (__track, __import) => {{{hoisted}{edits.apply()}\n}})\n//# sourceURL=script.js"
+
+
+def _restored(script: bytes, values: Mapping[str, str]) -> bytes:
+    """A key of `values` that starts with a quote gives the spelling between such quotes."""
+    program, edits = _parser.parse(script).root_node, _Edits(script)
+    names = sorted((each for each in values if each[0].isalpha()), key=len, reverse=True)
+    for found in re.finditer("|".join(names).encode(), script):
+        node = program.descendant_for_byte_range(*found.span())
+        assert node and node.parent
+        name, parent = found[0].decode(), node.parent
+        literal = f'"{_inert(values[name])}"'
+        if node.type == "regex_pattern":
+            edits.splice(*found.span(), literal[1:-1])
+        elif node.type == "string_fragment":
+            lead = script[max(parent.start_byte + 1, found.start() - 1) : found.start()]
+            value = _inert(_spelling(name, lead.decode("latin-1"), values))
+            is_template = parent.type == "template_string"  # whose escapes String.raw would keep
+            edits.splice(*found.span(), f'${{"{value}"}}' if is_template else value)
+        elif node.text != found[0]:  # a comment, or part of a longer name
+            continue
+        elif node.type == "property_identifier":
+            dot = node.prev_sibling
+            edits.splice(
+                dot.start_byte if dot and dot.type == "." else found.start(),
+                found.end(),
+                f"[{literal}]",
+            )
+        elif node.type == "identifier" and not re.search(rb"(const|let|var) " + found[0], script):
+            edits.splice(*found.span(), literal)
+    return edits.apply().encode()
+
+
+def _spelling(name: str, lead: str, values: Mapping[str, str]) -> str:
+    """After a quote within a string, it is part of a document such as JSON, and needs escapes."""
+    if lead not in ('"', "'"):
+        return values[name]
+    in_json = json.dumps(values[name], ensure_ascii=False)[1:-1]
+    return values.get(lead + name, in_json if lead == '"' else values[name])
+
+
+def _inert(value: str) -> str:
+    """Only letters, digits and escapes, which mean the same in a string and in a pattern."""
+    units = memoryview(value.encode("utf-16", "surrogatepass")[2:]).cast("H")
+    return "".join(chr(x) if x < 128 and chr(x).isalnum() else f"\\u{x:04x}" for x in units)
 
 
 def _return_last_value(program: Node, edits: _Edits) -> None:

@@ -62,7 +62,7 @@ def test_the_real_value_reaches_neither_the_worker_nor_the_model(serve, llm, mon
     result = llmbox.ask("see notes.txt", **options)
     assert "HTTP 401" in result.rounds[0].error
     assert any("b'Bearer llmbox-secret-TOKEN-placeholder " in each for each in to_worker)
-    assert "the token is [password masked]" in model.requests[0].texts[0]
+    assert "the token is llmbox-secret-" in model.requests[0].texts[0]
     seen = f"{to_worker} {[each.body for each in model.requests]}"
     assert "hunter2" not in seen
     assert b64encode(f"me:{REAL}".encode()).decode() not in seen

@@ -26,7 +26,7 @@ class Group {
   // has the punctuation before it. `kind` keeps levels and statuses apart.
   constructor(kind, text, tokens) {
     const { count, starts, ends } = tokens;
-    const own = detached(text.slice(0, tokens.isCut ? ends[count - 1] : 2000));
+    const own = detached(tokens.isCut ? text.slice(0, ends[count - 1]) : require("runtime/words").head(text, 2000));
     this.kind = kind;
     this.shown = Array.from({ length: count }, (_, at) => own.slice(starts[at], ends[at]));
     this.words = this.shown.map((word, at) => (tokens.isValue[at] ? null : word));

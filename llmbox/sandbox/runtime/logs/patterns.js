@@ -27,7 +27,7 @@ class Pattern {
 
   [Symbol.for("nodejs.util.inspect.custom")]() {
     const before = this.before === undefined ? "" : this.before ? ` (was ${this.before})` : " (new)";
-    const pattern = this.pattern.length > WIDTH ? `${this.pattern.slice(0, WIDTH)}…` : this.pattern;
+    const pattern = this.pattern.length > WIDTH ? `${require("runtime/words").head(this.pattern, WIDTH)}…` : this.pattern;
     const time = this.first.time?.toISOString().slice(0, 19).concat(" ") ?? "";
     return `${this.count}×${before} ${this.level ?? "-"}: ${pattern} | first ${time}${this.#place}`;
   }

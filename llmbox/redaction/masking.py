@@ -1,10 +1,10 @@
-"""Keeps credentials out of text. In output it is a courtesy: a script can always disguise one."""
+"""Replaces known credentials in text, however they are escaped."""
 
 import asyncio
 import heapq
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 
-from llmbox.sandbox.spellings import Spellings
+from llmbox.redaction.spellings import Spellings
 
 STEP = 1 << 17  # characters that take some 30 ms at worst
 
@@ -27,6 +27,18 @@ class Mask:
         if not self._spellings:
             return text, ""
         return self._replace(text, min(each.unfinished(text) for each in self._spellings.values()))
+
+    def whole_part(self, text: str) -> str:
+        """For text that breaks off: all of it but what may be the start of a value."""
+        return text[: len(text) - len(self.split(text)[1])]
+
+    def pieces(self, pieces: Sequence[str]) -> list[str]:
+        """A value that spans two of them goes with the later one."""
+        masked, held = [], ""
+        for piece in pieces[:-1]:
+            shown, held = self.split(held + piece)
+            masked.append(shown)
+        return [*masked, self(held + pieces[-1])]
 
     async def in_steps(self, pieces: Iterable[str]) -> AsyncIterator[str]:
         """The event loop gets its turn between two pieces."""
