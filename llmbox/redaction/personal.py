@@ -53,7 +53,7 @@ def emails(text: str) -> Iterator[Span]:
             continue
         start = at - len(local := _local_part(text[max(0, at - 100) : at], text[at] == "%"))
         lead = text[max(0, start - 100) : start]
-        is_login = text[at] == "@" and re.search(r"://(?:[^\s/,\"']*:[^\s/]*)?\Z", lead)
+        is_login = text[at] == "@" and re.search(r"--secret \Z|://(?:[^\s/,\"']*:[^\s/]*)?\Z", lead)
         is_machine = re.fullmatch(_MACHINE, domain) and not ("." in local or "mail" in lead[-12:])
         if local and not (
             is_login or is_machine or re.fullmatch(_SYSTEM_ACCOUNT, f"{local}@{domain}")

@@ -49,7 +49,7 @@ class Redactor:
         value, shown = value.strip(), {}
         if re.search(_CREDENTIAL_NAME, name) and is_distinctive(value):
             shown[value] = f"[{name} masked]"
-        passwords = re.findall(_URL_PASSWORD, value)
+        passwords = [x for x in re.findall(_URL_PASSWORD, value) if keys.is_credential("sure", x)]
         for password in filter(is_distinctive, chain(passwords, map(unquote, passwords))):
             shown[password] = "[password masked]"
         hook = (
