@@ -20,7 +20,7 @@ from llmbox.cli.render.streams import inert
 from llmbox.config.options import LoopOptions
 from llmbox.errors import NoAnswerError, ProviderError, UsageError
 from llmbox.history.record import Record
-from llmbox.providers.protocol import Usage
+from llmbox.outcomes import Usage
 from llmbox.runs.options import Options
 from llmbox.runs.question import Question
 from llmbox.runs.receipts import report

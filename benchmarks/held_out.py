@@ -148,9 +148,9 @@ def _billing(data: Path, chance: Random) -> Iterator[Task]:
     _table(data / "accounts.csv", [("id", "plan"), *plans.items()])
     _write(data / "usage.ndjson", (json.dumps({"account_id": a, "api_calls": n}) for a, n in usage))
     prompt = "Total API calls in usage.ndjson by enterprise accounts? Plans are in accounts.csv."
-    yield "join", prompt, sum(n for account, n in usage if plans[account] == "enterprise"), "number"
+    yield "join", prompt, sum(n for report, n in usage if plans[report] == "enterprise"), "number"
     prompt = "How many of the accounts in accounts.csv never show up in usage.ndjson?"
-    yield "join", prompt, len(plans.keys() - {account for account, _ in usage}), "number"
+    yield "join", prompt, len(plans.keys() - {report for report, _ in usage}), "number"
 
 
 def _fleet(data: Path, chance: Random) -> Iterator[Task]:

@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from llmbox.charts.chart import Chart
     from llmbox.effects.receipt import Effect
     from llmbox.errors import Error, NoAnswerError, ProviderError, ScriptError, UsageError
-    from llmbox.providers.protocol import Downloading, Loading, Text, Usage
+    from llmbox.outcomes import Round, Usage
+    from llmbox.providers.protocol import Downloading, Loading, Text
     from llmbox.providers.retries import Retrying
     from llmbox.sandbox.capability import Progress
-    from llmbox.sandbox.rounds import Round
     from llmbox.sandbox.sandbox import Output
     from llmbox.version import __version__
 else:

@@ -7,10 +7,11 @@ Error
 └── ProviderError   the provider failed or refused
 """
 
-TYPE_CHECKING = False
+import errno
+
+TYPE_CHECKING = False  # importing typing would delay the first worker's start
 if TYPE_CHECKING:
-    from llmbox.providers.protocol import Usage
-    from llmbox.sandbox.rounds import Round
+    from llmbox.outcomes import Round, Usage
 
 
 class Error(Exception):
@@ -67,8 +68,12 @@ class ChosenStatus(Exception):
     """The script succeeded, and chose this exit status."""
 
 
-def no_room(what: str) -> CallError:
-    """For a write in TMPDIR that failed because the disk is full."""
+def no_room(what: str, cause: OSError | None = None) -> CallError:
+    """For a write in TMPDIR that failed."""
+    if cause and cause.errno == errno.EFBIG:
+        return CallError(
+            "EFBIG", f"EFBIG: {what} needs a larger temporary file than `ulimit -f` allows"
+        )
     return CallError(
         "ENOSPC",
         f"ENOSPC: the temporary folder (TMPDIR) is full, and {what} needs room there. Free some,"

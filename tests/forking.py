@@ -30,8 +30,8 @@ _COMMANDS = ("-P",), _COMMAND_IMPORTS, ()
 _LOADED_FIRST = {
     "worker.main": "engine = program.Engine(); "  # and V8::InitializeICU, which reads 10 MB
     "engine.library._ZN2v82V813InitializeICUEPKc(f'{engine._folder}/icudtl.dat'.encode())",
-    "reader.main": "import llmbox.formats.profiles, llmbox.formats.cursors",
-    "sql_main": "import llmbox.sql.running",
+    "reader.main": "import llmbox.preview.profiles, llmbox.logs.cursors",
+    "sql.main": "import llmbox.sql.running",
 }
 _PR_SET_CHILD_SUBREAPER = 36
 

@@ -55,7 +55,7 @@ class Conversation:
 
     def pose(self, question: str, context: str, images: Sequence[Image]) -> None:
         question, context = self.redactor(question), self.redactor(context)
-        self.question, self._examples = question, self.wording.examples(question, context)
+        self.question, self._examples = question, self.wording.examples(question)
         self._has_new_images = bool(images)
         self.say(self.wording.question(question, context), images)
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from llmbox.charts.chart import Chart
 from llmbox.effects.evidence import Citation
-from llmbox.providers.protocol import Downloading, Loading, Text, Usage
+from llmbox.outcomes import Round, Usage
+from llmbox.providers.protocol import Downloading, Loading, Text
 from llmbox.providers.retries import Retrying
 from llmbox.sandbox.capability import Progress
-from llmbox.sandbox.rounds import Round
 from llmbox.sandbox.sandbox import Output
 
 

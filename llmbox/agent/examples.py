@@ -1,20 +1,16 @@
-"""Chooses worked examples. A small model copies the last one, so that must be the nearest."""
+"""Worked examples, which a small model is shown before its question."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-_SHOWN = 2
-_FILLERS = {"a", "an", "the", "in", "of", "to", "is", "are", "was", "it", "or", "with", "has"}
-_REQUESTS = re.compile(r'"[A-Z]+ \S+ HTTP/[\d.]+" \d{3}|access\.log')
 _TABLE = re.compile(r"\.(csv|tsv|xlsx|json|jsonl|ndjson|parquet|db|sqlite)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Example:
-    kind: str  # see `_kind`
+    kind: str  # "rows" or "lines"
     preview: str
     question: str
     reply: str
@@ -27,26 +23,7 @@ class Example:
         return cls(kind, *opening.split("\n\nQuestion: "), *rest)
 
 
-def nearest(examples: Sequence[Example], question: str, preview: str) -> list[Example]:
-    """Of those for its kind of file, by the words that they share. Rare words count most."""
-    kind = _kind(question, preview)
-    fitting = [each for each in examples if each.kind == kind]
-    uses = Counter(word for each in fitting for word in _words(each.question))
-
-    def likeness(example: Example) -> float:
-        return sum(1 / uses[word] for word in sorted(_words(example.question) & _words(question)))
-
-    return sorted(fitting, key=likeness, reverse=True)[:_SHOWN][::-1]
-
-
-def _kind(question: str, preview: str) -> str:
-    if tables := len(_TABLE.findall(question)):
-        return "joins" if tables > 1 else "rows"
-    is_web = re.search(r"(?i)request|client|access|status|\bIPs?\b|bytes", question)
-    return "requests" if is_web and _REQUESTS.search(preview) else "lines"
-
-
-def _words(question: str) -> set[str]:
-    """Without file names, and with all numbers alike."""
-    words = re.findall(r"[a-z]+|\d+", re.sub(r"\S+\.[a-z]\w*", "", question.lower()))
-    return {"0" if word.isdigit() else word for word in words} - _FILLERS
+def fitting(examples: Sequence[Example], question: str) -> list[Example]:
+    """Those about rows if the question names a table, and otherwise those about lines."""
+    kind = "rows" if _TABLE.search(question) else "lines"
+    return [each for each in examples if each.kind == kind]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from llmbox.agent.prompt import is_usable, without_warnings
-from llmbox.sandbox.rounds import Round
+from llmbox.outcomes import Round
 from llmbox.system.wording import some
 
 _NUMBER = re.compile(r"\d+(?:,\d+)*(?:\.\d+)?")

@@ -8,7 +8,8 @@ from llmbox.agent.figures import doubt
 from llmbox.agent.steps import Step
 from llmbox.config.options import LoopOptions
 from llmbox.errors import NoAnswerError
-from llmbox.sandbox.rounds import Round, play_for_model
+from llmbox.outcomes import Round
+from llmbox.sandbox.rounds import play_for_model
 from llmbox.sandbox.sandbox import Sandbox
 from llmbox.system.wording import count
 

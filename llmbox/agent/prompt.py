@@ -7,14 +7,14 @@ from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING
 
-from llmbox.agent.examples import Example, nearest
+from llmbox.agent.examples import Example, fitting
 from llmbox.agent.tags import tag_for
 from llmbox.config import settings
 from llmbox.config.options import LoopOptions, Mode
+from llmbox.outcomes import Round
 from llmbox.providers.protocol import Message
 from llmbox.redaction.vault import Vault
 from llmbox.sandbox.capability import Api
-from llmbox.sandbox.rounds import Round
 from llmbox.system.clipping import clip
 
 if TYPE_CHECKING:
@@ -111,10 +111,10 @@ class Wording:
             granted = self.say("globals on request", tool=see, names=names)
         return "\n\n".join([self.say("tool", globals=granted), *map(self.say, self._extras)])
 
-    def examples(self, question: str, preview: str) -> list[Message]:
+    def examples(self, question: str) -> list[Message]:
         """Made-up turns that go before the real ones."""
         turns = []
-        for each in nearest(self._examples, question, preview):
+        for each in fitting(self._examples, question):
             told = self.feedback(each.question, Round("", each.output, None))
             turns += [self.question(each.question, each.preview), each.reply, told, each.answer]
         return [Message("assistant" if at % 2 else "user", text) for at, text in enumerate(turns)]

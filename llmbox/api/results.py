@@ -9,8 +9,7 @@ from llmbox.capabilities.mcp.receipt import Called
 from llmbox.capabilities.proc.receipt import Ran
 from llmbox.effects.evidence import Evidence
 from llmbox.effects.receipt import Denied, Effect, Masked, Read, Written
-from llmbox.providers.protocol import Usage
-from llmbox.sandbox.rounds import Round
+from llmbox.outcomes import Round, Usage
 
 
 @dataclass(frozen=True)

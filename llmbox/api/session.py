@@ -38,7 +38,9 @@ class Session:
         self._approve, self._on_event = (_callback(options, n) for n in ("approve", "on_event"))
         self._images = _images(options)  # for the first question
         confirm = bool(self._approve) and not options.get("dry_run")
-        self._core = session.Session(Options.parse({**options, "confirm": confirm or None}))
+        self._core = session.Session(
+            Options.parse({**options, **({"confirm": True} if confirm else {})})
+        )
         if self._core.options.effects.confirm and not self._approve:
             raise UsageError("The profile has confirm = true, which in Python needs approve=.")
         self._turn = asyncio.Lock()
@@ -217,4 +219,4 @@ def _callback(options: Mapping[str, Any], keyword: str) -> Callable[..., Any] | 
 
 
 def _images(options: Mapping[str, Any]) -> list[images.Image]:
-    return [*map(images.load, listed("images", options.get("images"), (str, os.PathLike)))]
+    return [*map(images.load, listed("images", options.get("images", ()), (str, os.PathLike)))]

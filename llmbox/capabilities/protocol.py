@@ -7,14 +7,15 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 from llmbox.effects.evidence import Checker
 from llmbox.effects.gate import Gate
 from llmbox.effects.receipt import Section
+from llmbox.outcomes import Round
 from llmbox.reader.client import Reader
 from llmbox.sandbox.capability import Api
-from llmbox.sandbox.rounds import Round
 
 T = TypeVar("T")
 
@@ -141,6 +142,7 @@ class Scope:
     reminders: list[Callable[[], str]] = field(default_factory=list)  # after each round
     cautions: list[str] = field(default_factory=list)  # about the grants, before a run starts
     declarations: list[str] = field(default_factory=list)  # that several descriptions refer to
+    libraries: list[Path] = field(default_factory=list)  # of JavaScript that several guests use
     previews: list[Callable[[str, bool], Awaitable[str]]] = field(default_factory=list)
     checkers: list[Checker] = field(default_factory=list)  # of an answer's citations
     afterwords: list[Callable[[], Awaitable[str]]] = field(default_factory=list)  # to each output

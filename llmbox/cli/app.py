@@ -1,6 +1,8 @@
 """The commands, and the exit status of each way that they can end."""
 
 import io
+import re
+import shlex
 import signal
 import sys
 from collections.abc import Callable
@@ -39,9 +41,7 @@ class _AskByDefault(TyperGroup):
             return super().parse_args(ctx, ["--help"])
         own = {name for each in self.get_params(ctx) for name in each.opts} | set(self.commands)
         if args and args[0] not in own and not ctx.resilient_parsing:
-            _hint_at_command(args, [*self.commands])
-        if args[:1] == ["mcp"] and not (ctx.resilient_parsing or mcp.is_command(args[1:])):
-            own.discard("mcp")
+            _refuse_mistyped(args, [*self.commands])
         return super().parse_args(ctx, args if args and args[0] in own else ["ask", *args])
 
     def shell_complete(self, ctx: Any, incomplete: str) -> list[Any]:
@@ -57,14 +57,24 @@ class _AskByDefault(TyperGroup):
             formatter.write_dl([record for record in records if record])
 
 
-def _hint_at_command(arguments: list[str], commands: list[str]) -> None:
-    """Only for a prompt of a word or two, which is still sent."""
+def _refuse_mistyped(arguments: list[str], commands: list[str]) -> None:
+    """A prompt of one word that is nearly a command; or of that and a file's name or a run's id."""
     from difflib import get_close_matches
 
     words = [*takewhile(lambda each: not each.startswith("-"), arguments)]
-    near = get_close_matches(words[0], commands, 1, 0.66) if 0 < len(words) <= 2 else []
-    if near and abs(len(near[0]) - len(words[0])) <= 1:
-        complain(f"{words[0]!r} is taken as a question. For the command, type: llmbox {near[0]}")
+    is_short = len(words) == 1 or (
+        len(words) == 2 and re.search(r"\.js$|^[0-9a-f]{4,8}$", words[1])
+    )
+    near = get_close_matches(words[0], commands, 1, 0.66) if is_short else []
+    if (
+        near
+        and abs(len(near[0]) - len(words[0])) <= 1
+        and (len(words[0]) > 3 or words[1:] or "-e" in arguments)
+    ):
+        raise UsageError(
+            f"{words[0]!r} is not a command. Did you mean `llmbox {near[0]}`? To ask it as a"
+            f" question, type: llmbox ask {shlex.join(words)}"
+        )
 
 
 _COMMANDS: list[Callable[..., None]] = [ask, chat, run, serve, history, usage, undo, doctor]

@@ -1,12 +1,12 @@
 """Has the reader find cited lines, with a few around each."""
 
 import asyncio
-import json
 from collections.abc import Iterable
 
 from llmbox.effects.evidence import Citation
 from llmbox.errors import CallError
-from llmbox.reader.client import Origin, Reader
+from llmbox.logs.jobs import Excerpts
+from llmbox.reader.client import Reader, Supply
 from llmbox.redaction.redactor import Redactor
 from llmbox.system.wording import cut
 
@@ -17,20 +17,15 @@ _SECONDS = 120
 
 
 async def cite(
-    reader: Reader,
-    origin: Origin,
-    path: str,
-    lines: Iterable[int],
-    redactor: Redactor,
-    **more: object,
+    reader: Reader, supply: Supply, path: str, lines: Iterable[int], redactor: Redactor
 ) -> dict[int, Citation]:
+    """The reading is not counted in the receipt."""
     lines = set(lines)
     near = {line + step for line in lines for step in range(-AROUND, AROUND + 1)}
-    wanted = sorted({*near, *_HEADER_LINES})
-    arguments = {"lines": wanted, "width": _READ_WIDTH, "max_memory": reader.max_memory, **more}
+    question = Excerpts({*near, *_HEADER_LINES}, _READ_WIDTH)
     try:
         async with asyncio.timeout(_SECONDS):
-            found, count = json.loads((await reader.gather("excerpts", arguments, origin)).body)
+            (found, count), _ = await reader.ask(question, supply._replace(on_read=None))
     except (CallError, TimeoutError) as error:
         problem = f"it could not be checked: {redactor(str(error)) or 'that took too long'}"
         return {line: Citation(path, line, problem=problem) for line in lines}

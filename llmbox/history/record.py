@@ -9,8 +9,8 @@ from typing import Any, Self, get_args, get_origin
 from llmbox.charts.chart import Chart
 from llmbox.effects.evidence import Citation
 from llmbox.effects.receipt import Listed
-from llmbox.providers.protocol import Message, Usage
-from llmbox.sandbox.rounds import Round
+from llmbox.outcomes import Round, Usage
+from llmbox.providers.protocol import Message
 
 JSON_VERSION = 1
 INTERRUPTED = "Interrupted."

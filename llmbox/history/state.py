@@ -1,7 +1,7 @@
 """What scripts keep: the store, the cursors, and the --state file that holds both between runs.
 
 Version 1 is JSON: {"format": "llmbox state", "version": 1, "store": {key: value},
-"cursors": {name: [mark]}}, where a mark is as in formats/marks.py.
+"cursors": {name: [mark]}}, where a mark is as in logs/marks.py.
 """
 
 import asyncio
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from llmbox.errors import CallError, UsageError
-from llmbox.formats.marks import Mark
+from llmbox.logs.marks import Mark
 from llmbox.system.drafts import write_whole
 
 FORMAT, VERSION = "llmbox state", 1

@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 
-from llmbox.mounts.mounts import Place
+from llmbox.sources.mounts.mounts import Place
 
 _PACKAGES = re.compile("/(?:node_modules|site-packages|dist-packages)/")
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from llmbox.errors import CallError
-from llmbox.formats.text import Decoder
 from llmbox.jail.process import Process
+from llmbox.sources.text import Decoder
 from llmbox.system.clipping import Clipper
 
 MAX_OUTPUT = 1_000_000  # characters of each stream

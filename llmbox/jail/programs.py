@@ -8,7 +8,7 @@ from llmbox.errors import CallError, UsageError
 from llmbox.jail.installation import Program
 from llmbox.jail.jail import Jail
 from llmbox.jail.limits import JailLimits
-from llmbox.mounts.mounts import Hidden, Mounts
+from llmbox.sources.mounts.mounts import Hidden, Mounts
 
 
 class JailedPrograms:

@@ -10,8 +10,8 @@ from itertools import takewhile
 from llmbox.errors import CallError
 from llmbox.jail.hard_links import HardLinks, unguarded_warning
 from llmbox.jail.layout import Layout, Masked, Shown
-from llmbox.mounts import disk
-from llmbox.mounts.mounts import Hidden, Mounts, PathRefusal, Place
+from llmbox.sources.mounts import disk
+from llmbox.sources.mounts.mounts import Hidden, Mounts, PathRefusal, Place
 from llmbox.system.drafts import system_error
 from llmbox.system.threads import in_thread
 

@@ -6,6 +6,7 @@ from typing import Any
 import anthropic
 from anthropic.types import Message as NativeMessage
 
+from llmbox.outcomes import Usage
 from llmbox.providers import caching, failures, sizes, tool, transport
 from llmbox.providers.protocol import (
     CONNECT_SECONDS,
@@ -18,7 +19,6 @@ from llmbox.providers.protocol import (
     Stop,
     Text,
     ToolCall,
-    Usage,
 )
 
 _MAX_TOKENS = 32_000  # thinking included

@@ -8,6 +8,7 @@ from google import genai
 from google.genai import errors, types
 from google.genai.client import DebugConfig
 
+from llmbox.outcomes import Usage
 from llmbox.providers import failures, sizes, tool, transport
 from llmbox.providers.protocol import (
     SILENCE_SECONDS,
@@ -19,7 +20,6 @@ from llmbox.providers.protocol import (
     Stop,
     Text,
     ToolCall,
-    Usage,
 )
 
 _BLOCKED = (

@@ -14,6 +14,7 @@ from typing import Any
 import psutil
 
 from llmbox.errors import ProviderError, UsageError
+from llmbox.outcomes import Usage
 from llmbox.providers import failures
 from llmbox.providers.protocol import (
     Downloading,
@@ -24,7 +25,6 @@ from llmbox.providers.protocol import (
     ProviderEvent,
     Reply,
     Text,
-    Usage,
 )
 from llmbox.system.memory import free_memory
 from llmbox.system.threads import in_thread

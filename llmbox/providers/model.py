@@ -10,10 +10,11 @@ from importlib.util import find_spec
 
 from llmbox.config.options import ModelChoice
 from llmbox.errors import ProviderError, UsageError
+from llmbox.outcomes import Usage
 from llmbox.providers import registry, stalls
 from llmbox.providers.clouds import setup
 from llmbox.providers.failures import UnauthorizedError
-from llmbox.providers.protocol import Prompt, Provider, ProviderEvent, Reply, Usage
+from llmbox.providers.protocol import Prompt, Provider, ProviderEvent, Reply
 from llmbox.system.threads import in_thread
 
 _LOCAL_EXTRA = ("mistralrs", "huggingface_hub", "tqdm")

@@ -8,6 +8,7 @@ from typing import Any
 import openai
 from openai.types import CompletionUsage
 
+from llmbox.outcomes import Usage
 from llmbox.providers import caching, failures, transport
 from llmbox.providers.openai_messages import TOOL, Incoming, outgoing
 from llmbox.providers.protocol import (
@@ -19,7 +20,6 @@ from llmbox.providers.protocol import (
     Reply,
     Stop,
     Text,
-    Usage,
 )
 
 _STOPS: dict[str, Stop] = {

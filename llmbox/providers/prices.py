@@ -4,7 +4,8 @@ from dataclasses import asdict, replace
 
 import genai_prices
 
-from llmbox.providers.protocol import Endpoint, Usage
+from llmbox.outcomes import Usage
+from llmbox.providers.protocol import Endpoint
 
 
 def priced(usage: Usage, endpoint: Endpoint, seller: str | None) -> Usage:

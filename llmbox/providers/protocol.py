@@ -1,9 +1,10 @@
 """What the agent needs from a model."""
 
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from llmbox.outcomes import Usage
 from llmbox.providers.images import Image
 
 CONNECT_SECONDS = 10
@@ -58,23 +59,6 @@ class Prompt:
     script_first: bool = False  # make the reply open with a script, if the provider can
     tools: bool = False  # without them, no message has calls or results
     is_opening: bool = False  # of a question
-
-
-@dataclass(frozen=True)
-class Usage:
-    """`input_tokens` includes the cached ones, and `output_tokens` includes thinking."""
-
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
-    cost_usd: float | None = None  # None unless every token's price is known
-
-    def __add__(self, other: "Usage") -> "Usage":
-        pairs = zip(astuple(self), astuple(other), strict=True)
-        sums: list[Any] = [b if a is None else a + (b or 0) for a, b in pairs]
-        whole = all(each.cost_usd is not None or each == Usage() for each in (self, other))
-        return Usage(*sums) if whole else replace(Usage(*sums), cost_usd=None)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 
 from llmbox.errors import ProviderError
+from llmbox.outcomes import Usage
 from llmbox.providers.failures import TransientError
-from llmbox.providers.protocol import Prompt, Provider, ProviderEvent, Reply, Usage
+from llmbox.providers.protocol import Prompt, Provider, ProviderEvent, Reply
 from llmbox.providers.thinking import spoken
 
 ATTEMPTS = 5

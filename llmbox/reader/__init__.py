@@ -1,20 +1,23 @@
 """The process in which people's files are parsed: confined, capped and killable.
 
-`client.py` is the parent's end, with `calls.py`, `scratch.py` and `starting.py`. The rest runs in
-the child. The parent checks paths and opens files; the child gets their descriptors, and can open
-none itself. Frames are as in sandbox/wire.py:
+job       What the reader is asked to do: a NamedTuple with a `run` method, which yields parts.
+          Jobs are defined beside their subject, in a `jobs.py`. This package knows none of them.
+question  A job with an `answer` method instead, whose one result the parent checks by its type.
+supply    The files that the parent has checked and opened for a job. The reader can open none.
+report    What a job tells besides its data: its notes, and how much it has read.
 
-    parent   {type: "start", id, job, args}
-             {type: "supply", id, files, count}            that many descriptors
-             {type: "supply", id, end?, failed?}           body: piped bytes
-             {type: "verdicts", id}                        body: a byte for each path
+`client.py`, `scratch.py` and `starting.py` run in the parent. Frames are as in sandbox/wire.py:
+
+    parent   {type: "start", id, max_memory}               body: the pickled job
+             {type: "reply", id, to, value?, count?, failed?}   with that many descriptors
              {type: "credit", id, count}
              {type: "cancel", id}
-    reader   {type: "need", id}                            the next supply
-             {type: "visible", id, paths}                  of members of an archive
-             {type: "part", id, value, text, ...news}      body: bytes
-             {type: "end", id, error?, ...news}
+    reader   {type: "ask", id, for: "files"}               the next few of the supply
+             {type: "ask", id, for: "more", file, size}    of a file that is still arriving
+             {type: "ask", id, for: "verdicts", paths}     whether members of an archive are visible
+             {type: "ask", id, for: "spool"}               an empty temporary file
+             {type: "part", id, kind, value, text, ...report}   body: bytes
+             {type: "end", id, error?, ...report}
 
-The news is `notes`, `read` (bytes by path) and `progress`. Descriptors go ahead of their frame,
-on a socket of their own.
+Descriptors go ahead of their frame, on a socket of their own. Only the parent sends pickles.
 """

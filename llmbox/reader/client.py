@@ -3,47 +3,55 @@
 import asyncio
 import itertools
 import json
+import pickle
 import socket
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from llmbox.errors import CallError
 from llmbox.notes import Note
+from llmbox.reader.job import Found, Job, Question
 from llmbox.reader.starting import READER, start
 from llmbox.sandbox.capability import Progress, Result
 from llmbox.sandbox.process import ChildProcess
 from llmbox.sandbox.spawn import Spawned
 from llmbox.sandbox.wire import Frame, ProtocolError
+from llmbox.system.temporary import unnamed_file
+
+T = TypeVar("T")
 
 MIN_MEMORY_MB = 256  # a small --max-memory is meant for the script
-_PIECE_SIZE = 1 << 19
 _READ_AHEAD, _FEW_JOBS = 4, 8
 _POLL_SECONDS, _STOP_SECONDS = 0.02, 0.25
 
 
-class Files(NamedTuple):
-    """An entry for each file, as `order.Order` reads them, and the descriptors that they name."""
+class Opened(NamedTuple):
+    """A file that was checked and opened for a job."""
 
-    entries: Sequence[dict[str, Any]]
-    descriptors: Sequence[int]
-
-
-class Answer(NamedTuple):
-    value: Any
-    body: bytes
-    notes: list[Note]
-
-
-Supply = AsyncGenerator[Files | bytes, None]
+    name: str
+    descriptor: int
+    found: Found = "named"
+    inner: str = ""  # the path or glob that is wanted in it, as an archive or a database
+    table: int = 0  # which of a query's tables it is for
+    companions: Mapping[str, int] = {}  # a database's other files, by their endings
+    # If it is still arriving: waits until it is past a size or has ended, and gives its size.
+    wait_for_more: Callable[[int], Awaitable[int]] | None = None
 
 
-class Origin(NamedTuple):
-    """Where a job's input comes from."""
+class Supply(NamedTuple):
+    """A job's files, a few at a time. A note stands for one that was passed over."""
 
-    supply: Supply
+    files: AsyncGenerator[Sequence[Opened | Note], None]
     on_read: Callable[[str, int], None] | None = None  # for the receipt
     is_visible: Callable[[str], bool] = bool  # of a member of an archive
+
+    @classmethod
+    def of(cls, *opened: Opened) -> "Supply":
+        async def files() -> AsyncGenerator[Sequence[Opened], None]:
+            yield opened
+
+        return cls(files())
 
 
 class Reader:
@@ -62,30 +70,25 @@ class Reader:
         return await ReaderProcess.start(setup)
 
     async def stream(
-        self, job: str, arguments: dict[str, Any], origin: Origin
+        self, job: Job | Question[Any], supply: Supply | None = None
     ) -> AsyncGenerator[Result, None]:
-        """What one of `jobs.JOBS` gives. It draws on the supply as it needs to.
-
-        A body may be a view, which is good only until the next result is asked for.
-        """
-        async with aclosing(supply := origin.supply):
+        """A body may be a view, which is good only until the next result is asked for."""
+        supply = supply or Supply.of()
+        async with aclosing(supply.files):
             process = await self.ready()
             number, inbox = process.begin()
-            failure: Exception | None = None  # of the supply: raised when the job gets that far
+            supplier = _Supplier(process, number, supply)
             try:
-                await process.send({"type": "start", "id": number, "job": job, "args": arguments})
+                start = {"type": "start", "id": number, "max_memory": self.max_memory}
+                await process.send(start, pickle.dumps(job))
                 credit, name = 1, None
                 while True:
                     if isinstance(frame := await inbox.get(), _Death):
                         raise frame.error(name)
-                    if (kind := frame.header["type"]) == "need":
-                        failure = await process.supply(number, supply) or failure
+                    if (kind := frame.header["type"]) == "ask":
+                        await supplier.reply_to(frame)
                         continue
-                    if kind == "visible":
-                        verdicts = map(origin.is_visible, map(str, frame.field("paths", list)))
-                        await process.send({"type": "verdicts", "id": number}, bytes(verdicts))
-                        continue
-                    result = _result(frame, origin.on_read)
+                    result = _result(frame, supply.on_read)
                     name = result.progress.name if result.progress else name
                     try:
                         if kind == "part" or result.notes:
@@ -99,22 +102,22 @@ class Reader:
                 process.finish(number)
         if error := frame.header.get("error"):
             raise CallError(**error)
-        if failure:
-            raise failure
+        if supplier.failure:
+            raise supplier.failure
 
-    async def answer(self, job: str, arguments: dict[str, Any], *inputs: bytes) -> Answer:
-        """For a job that takes whole inputs, and gives one value and one body."""
-        return await self.gather(job, arguments, with_inputs(inputs))
+    async def ask(
+        self, question: Question[T], supply: Supply | None = None
+    ) -> tuple[T, list[Note]]:
+        """The answer, which is checked against its annotation, and the notes."""
+        import msgspec
 
-    async def gather(self, job: str, arguments: dict[str, Any], origin: Origin) -> Answer:
-        value, body, notes = None, bytearray(), list[Note]()
-        async with aclosing(self.stream(job, arguments, origin)) as results:
+        body, notes = bytearray(), list[Note]()
+        async with aclosing(self.stream(question, supply)) as results:
             async for result in results:
                 assert not isinstance(result.body, str)
                 body += result.body
                 notes += result.notes
-                value = value if result.value is None else result.value
-        return Answer(value, bytes(body), notes)
+        return msgspec.convert(json.loads(body), get_type_hints(question.answer)["return"]), notes
 
     async def aclose(self) -> None:
         starting, self._starting = self._starting, None
@@ -139,6 +142,58 @@ class Reader:
             if self._starting is starting:
                 self._starting = None
                 process.close()
+
+
+class _Supplier:
+    """Answers one job's requests."""
+
+    def __init__(self, process: "ReaderProcess", number: int, supply: Supply) -> None:
+        self._process, self._number, self._supply = process, number, supply
+        self._arriving: list[Callable[[int], Awaitable[int]]] = []
+        self.failure: Exception | None = None  # raised when the job gets that far
+
+    async def reply_to(self, request: Frame) -> None:
+        wanted = request.field("for", str)
+        header = {"type": "reply", "id": self._number, "to": wanted}
+        try:
+            header |= await self._reply(wanted, request)
+        except Exception as error:
+            header["failed"], self.failure = True, error
+        await self._process.send(header)
+
+    async def _reply(self, wanted: str, request: Frame) -> dict[str, Any]:
+        if wanted == "files":
+            files = await anext(self._supply.files, None) or []
+            opened = (each for each in files if isinstance(each, Opened))
+            descriptors = [
+                x for each in opened for x in (each.descriptor, *each.companions.values())
+            ]
+            return {"value": [*map(self._entry, files)], "count": self._process.hand(descriptors)}
+        if wanted == "more":
+            return {
+                "value": await self._arriving[request.field("file", int)](
+                    request.field("size", int)
+                )
+            }
+        if wanted == "verdicts":
+            return {
+                "value": [self._supply.is_visible(str(x)) for x in request.field("paths", list)]
+            }
+        with unnamed_file() as file:
+            return {"count": self._process.hand([file.fileno()])}
+
+    def _entry(self, file: Opened | Note) -> dict[str, Any]:
+        if isinstance(file, Note):
+            return {"note": file}
+        self._arriving += [file.wait_for_more] if file.wait_for_more else []
+        return {
+            "name": file.name,
+            "found": file.found,
+            "inner": file.inner,
+            "table": file.table,
+            "companions": [*file.companions],
+            "arriving": len(self._arriving) - 1 if file.wait_for_more else None,
+        }
 
 
 class _Death(NamedTuple):
@@ -192,21 +247,11 @@ class ReaderProcess(ChildProcess):
         if number in self._running and not self._death:
             self.post({"type": "cancel", "id": number})
 
-    async def supply(self, number: int, supply: Supply) -> Exception | None:
-        header: dict[str, Any] = {"type": "supply", "id": number}
-        try:
-            given = await anext(supply, None)
-            count = len(given.descriptors) if isinstance(given, Files) else 0
-            if isinstance(given, Files) and count and not self._death:
-                socket.send_fds(self._hatch, [b"."], given.descriptors)
-        except Exception as error:
-            await self.send(header | {"failed": True})
-            return error
-        if isinstance(given, Files):
-            await self.send(header | {"files": given.entries, "count": count})
-        else:
-            await self.send(header | {"end": given is None}, given or b"")
-        return None
+    def hand(self, descriptors: Sequence[int]) -> int:
+        """Sends them, ahead of the frame that says how many there are."""
+        if descriptors and not self._death:
+            socket.send_fds(self._hatch, [b"."], descriptors)
+        return len(descriptors)
 
     def close(self) -> None:
         self._die("ECANCELED", "the run is over")
@@ -258,25 +303,16 @@ def _result(frame: Frame, on_read: Callable[[str, int], None] | None) -> Result:
     progress = Progress(*given) if (given := frame.header.get("progress")) else None
     value, notes = frame.header.get("value"), [Note(*x) for x in frame.field("notes", list)]
     body = frame.loan.body if frame.loan else frame.body
-    return Result(value, body, notes, progress, bool(frame.header.get("text")))
+    return Result(
+        value,
+        body,
+        notes,
+        progress,
+        bool(frame.header.get("text")),
+        kind=str(frame.header.get("kind", "")),
+    )
 
 
 def _give_back(frame: Frame | _Death) -> None:
     if isinstance(frame, Frame) and frame.loan:
         frame.loan.give_back()
-
-
-def with_inputs(inputs: Sequence[bytes], origin: Origin | None = None) -> Origin:
-    """Ahead of the files, if any. `Order.inputs` takes them."""
-
-    async def supply() -> Supply:
-        yield json.dumps([*map(len, inputs)]).encode()
-        for data in inputs:
-            for at in range(0, len(data), _PIECE_SIZE):
-                yield data[at : at + _PIECE_SIZE]
-        if origin:
-            async with aclosing(origin.supply):
-                async for files in origin.supply:
-                    yield files
-
-    return origin._replace(supply=supply()) if origin else Origin(supply())

@@ -2,21 +2,22 @@
 
 import errno
 import gc
+import json
 import os
+import pickle
 import resource
 import socket
 import sys
 import threading
 import warnings
+from base64 import b64encode
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from llmbox.errors import CallError, no_room
-from llmbox.formats.content import PIECE_SIZE, Part
-from llmbox.reader.jobs import JOBS
-from llmbox.reader.order import Delivery, Order, Stopped
+from llmbox.reader.job import JobInput, Part, Reply, Stopped
 from llmbox.sandbox.worker import confinement
 from llmbox.sandbox.worker.channel import Channel
 from llmbox.sandbox.worker.shared_buffer import SLOT_SIZE, SharedBuffer
@@ -29,38 +30,46 @@ _MACHINE = ("/proc/self/cgroup", "/sys/fs/cgroup")  # DuckDB looks up its share 
 Send = Callable[[dict[str, Any], bytes], None]
 
 
-class Job:
-    def __init__(self, name: str, arguments: dict[str, Any], send: Send) -> None:
-        self._name, self._send = name, send
-        self.order = Order(arguments, lambda header: send(header, b""))
+class RunningJob:
+    def __init__(self, pickled: bytes, max_memory: int, scratch: str | None, send: Send) -> None:
+        self._pickled, self._send = pickled, send
+        self.given = JobInput(lambda header: send(header, b""), max_memory, scratch)
         self.credit = threading.Semaphore(1)
 
     def run(self) -> None:
-        error = None
+        error, report = None, self.given.report
         try:
-            for part in JOBS[self._name](self.order):
-                for body, value in _fitted(part):
+            for whole in self._parts():
+                for body, kind, value, is_text in _fitted(whole):
                     self.credit.acquire()
-                    if self.order.is_cancelled:
+                    if self.given.is_cancelled:
                         raise Stopped
-                    header = {"type": "part", "value": value, "text": part.is_text}
-                    self._send(header | self.order.account.news(), body)
+                    header = {"type": "part", "kind": kind, "value": value, "text": is_text}
+                    self._send(header | report.news(), body)
         except Stopped:
             pass
         except Exception as failure:
             error = self._described(failure)
-        self.order.close()
-        self.order.account.sum_up()
-        self._send({"type": "end", "error": error} | self.order.account.news(), b"")
+        self.given.close()
+        report.sum_up()
+        self._send({"type": "end", "error": error} | report.news(), b"")
+
+    def _parts(self) -> Iterator[Part]:
+        job, self._pickled = pickle.loads(self._pickled), b""
+        if hasattr(job, "run"):
+            yield from job.run(self.given)
+        else:
+            answer = job.answer(self.given)
+            yield Part(json.dumps(answer, default=lambda data: b64encode(data).decode()).encode())
 
     def _described(self, error: Exception) -> dict[str, Any]:
-        account = self.order.account
+        report = self.given.report
         if isinstance(error, MemoryError):
-            error = account.error("ENOMEM", "reading ran out of memory (--max-memory)")
+            error = report.error("ENOMEM", "reading ran out of memory (--max-memory)")
         elif isinstance(error, OSError) and error.errno in _DISK_IS_FULL:
             error = no_room("this call")
         elif not isinstance(error, CallError):
-            error = account.error("ERR_INTERNAL", f"reading failed inside llmbox: {error!r}")
+            error = report.error("ERR_INTERNAL", f"reading failed inside llmbox: {error!r}")
         assert isinstance(error, CallError)
         return {"code": error.code, "message": cut(str(error), _MAX_MESSAGE), **error.properties}
 
@@ -70,7 +79,7 @@ class Server:
         self._buffer, self._channel = buffer, Channel(0, None)
         self._hatch = socket.socket(fileno=1)
         self._sending = threading.Lock()
-        self._jobs: dict[int, Job] = {}
+        self._jobs: dict[int, RunningJob] = {}
         self._scratch: str | None = None
 
     def serve(self) -> None:
@@ -81,24 +90,21 @@ class Server:
 
     def _handle(self, header: dict[str, Any], body: bytes) -> None:
         kind, number = header["type"], header["id"]
-        count = header.get("count") if kind == "supply" else 0
+        count = header.get("count") if kind == "reply" else 0
         descriptors = socket.recv_fds(self._hatch, 1, count)[1] if count else []
         job = self._jobs.get(number)
         if kind == "start":
-            arguments = header["args"] | {"scratch": self._scratch}
-            job = Job(header["job"], arguments, partial(self._send, number))
+            job = RunningJob(body, header["max_memory"], self._scratch, partial(self._send, number))
             self._jobs[number] = job
             threading.Thread(target=job.run, daemon=True).start()
         elif job is None:
-            Delivery(header, body, descriptors).close()
-        elif kind == "supply":
-            job.order.deliver(Delivery(header, body, descriptors))
-        elif kind == "verdicts":
-            job.order.verdicts.put(body)
+            Reply(header, descriptors).close()
+        elif kind == "reply":
+            job.given.deliver(Reply(header, descriptors))
         elif kind == "credit":
             job.credit.release(header["count"])
         else:
-            job.order.cancel()
+            job.given.cancel()
             job.credit.release()
 
     def _send(self, number: int, header: dict[str, Any], body: bytes) -> None:
@@ -109,16 +115,16 @@ class Server:
             del self._jobs[number]
 
 
-def _fitted(part: Part) -> Iterator[tuple[bytes, Any]]:
-    """Each body fits a slot, and text is cut between characters. The last has the value."""
+def _fitted(part: Part) -> Iterator[Part]:
+    """Each body fits a slot, and text is cut between characters."""
     start, body = 0, part.body
     while len(body) - start > SLOT_SIZE:
-        end = start + PIECE_SIZE
+        end = start + SLOT_SIZE
         while part.is_text and body[end] >> 6 == 0b10:
             end -= 1
-        yield body[start:end], None
+        yield Part(body[start:end], "more", None, part.is_text)
         start = end
-    yield body[start:], part.value
+    yield part._replace(body=body[start:])
 
 
 def confine(scratch: str | None = None) -> dict[str, bool]:

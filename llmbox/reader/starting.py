@@ -7,7 +7,7 @@ from llmbox.sandbox.spawn import Program, Spawned, spawn
 _PACKAGES = ("llmbox", "apsw", "backports", "duckdb", "_duckdb", "et_xmlfile", "fsspec", "isal")
 _PACKAGES_TOO = ("openpyxl", "py_mini_racer", "webencodings", "xmltodict", "yaml")
 READER = Program("llmbox.reader.main", _PACKAGES + _PACKAGES_TOO)
-SQL_READER = READER._replace(module="llmbox.reader.sql_main")
+SQL_READER = READER._replace(module="llmbox.sql.main")
 
 _early: list[tuple[Spawned, socket.socket]] = []
 

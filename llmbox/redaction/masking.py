@@ -3,6 +3,7 @@
 import asyncio
 import heapq
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
 
 from llmbox.redaction.spellings import Spellings
 
@@ -33,12 +34,14 @@ class Mask:
         return text[: len(text) - len(self.split(text)[1])]
 
     def pieces(self, pieces: Sequence[str]) -> list[str]:
-        """A value that spans two of them goes with the later one."""
-        masked, held = [], ""
-        for piece in pieces[:-1]:
-            shown, held = self.split(held + piece)
-            masked.append(shown)
-        return [*masked, self(held + pieces[-1])]
+        """They are read as one text. A value that spans two goes with the first."""
+        text, masked, done = "".join(pieces), [], 0
+        spans = [(x, -y) for each in self._spellings for x, y, _ in self._find(each, text)]
+        for end in accumulate(map(len, pieces)):
+            end = max([done, end, *(stop for start, stop in spans if start < end)])
+            masked.append(self(text[done:end]))
+            done = end
+        return masked
 
     async def in_steps(self, pieces: Iterable[str]) -> AsyncIterator[str]:
         """The event loop gets its turn between two pieces."""

@@ -47,7 +47,11 @@ class Redactor:
         if not self._options.is_on:
             return
         value, shown = value.strip(), {}
-        if re.search(_CREDENTIAL_NAME, name) and is_distinctive(value):
+        if (
+            re.search(_CREDENTIAL_NAME, name)
+            and is_distinctive(value)
+            and keys.is_credential("sure", value)
+        ):
             shown[value] = f"[{name} masked]"
         passwords = [x for x in re.findall(_URL_PASSWORD, value) if keys.is_credential("sure", x)]
         for password in filter(is_distinctive, chain(passwords, map(unquote, passwords))):

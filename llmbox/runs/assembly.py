@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 from llmbox.capabilities.protocol import Capability, Scope
 from llmbox.charts.host import HINT, Charts
 from llmbox.config.options import Limits, LoopOptions
+from llmbox.logs import TIMES
 from llmbox.redaction.redactor import Redactor
 from llmbox.runs.grants import Grants, hints
 from llmbox.sandbox.capability import Api
@@ -32,7 +33,15 @@ class Assembly:
         ledger = scope.gate.ledger
         apis: list[Api] = [*opened, charts] if charts else [*opened]
         missing = hints(scope.hints) | ({} if charts else HINT)
-        sandbox = Sandbox(apis, limits, missing, ledger.denied, ledger.noted, scope.afterwords)
+        sandbox = Sandbox(
+            apis,
+            [*scope.libraries, TIMES],
+            limits,
+            missing,
+            ledger.denied,
+            ledger.noted,
+            scope.afterwords,
+        )
         return cls(scope, opened, scope.own.hold(sandbox), charts is not None)
 
     def wording(self, options: LoopOptions, small: bool, role: str | None = None) -> "Wording":

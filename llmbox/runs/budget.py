@@ -2,8 +2,8 @@
 
 from llmbox.config.options import LoopOptions
 from llmbox.errors import NoAnswerError, UsageError
+from llmbox.outcomes import Usage
 from llmbox.providers.model import Model
-from llmbox.providers.protocol import Usage
 from llmbox.system.wording import dollars
 
 

@@ -10,9 +10,9 @@ from llmbox.effects.ledger import Ledger
 from llmbox.history import store, unfinished
 from llmbox.history.patience import pauses
 from llmbox.history.record import Record
+from llmbox.outcomes import Round
 from llmbox.providers.protocol import Message
 from llmbox.redaction.redactor import Redactor
-from llmbox.sandbox.rounds import Round
 
 if TYPE_CHECKING:
     from llmbox.agent.conversation import Conversation

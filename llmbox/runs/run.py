@@ -14,7 +14,8 @@ from llmbox.effects.gate import Gate, Person
 from llmbox.effects.ledger import Ledger
 from llmbox.errors import Error, NoAnswerError, ProviderError, ScriptError, UsageError
 from llmbox.history.record import INTERRUPTED, Record
-from llmbox.providers.protocol import Prompt, Usage
+from llmbox.outcomes import Round, Usage
+from llmbox.providers.protocol import Prompt
 from llmbox.providers.registry import own_keys
 from llmbox.reader.client import Reader
 from llmbox.redaction.redactor import Redactor
@@ -25,7 +26,7 @@ from llmbox.runs.grants import PARTS
 from llmbox.runs.options import Options
 from llmbox.runs.question import Question
 from llmbox.runs.recording import Recorder
-from llmbox.sandbox.rounds import Round, play_for_model, play_for_person
+from llmbox.sandbox.rounds import play_for_model, play_for_person
 from llmbox.sandbox.transcript import Transcript
 from llmbox.system.wording import some
 

@@ -118,6 +118,7 @@ class Calls:
         body, self.progress = result.body, result.progress
         self.allowance = min(self.allowance + result.allowance, _MAX_ALLOWANCE)
         header = {"id": number, "value": result.value, "notes": result.notes, "more": more}
+        header["kind"] = result.kind
         header["text"] = result.is_utf8 or isinstance(body, str)
         await self._send(header, body.encode(errors="replace") if isinstance(body, str) else body)
 

@@ -106,6 +106,7 @@ class Result:
     progress: Progress | None = None
     is_utf8: bool = False  # bytes that arrive as a string
     allowance: int = 0  # characters that the script may print beyond --max-output
+    kind: str = ""  # what the body holds, in a stream that gives several things
 
 
 # A generator is a stream: the script takes its results one at a time.

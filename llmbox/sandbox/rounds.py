@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
 
 from llmbox.notes import Note
+from llmbox.outcomes import Round
 from llmbox.redaction.excerpt import Excerpt
 from llmbox.redaction.masking import Mask
 from llmbox.redaction.redactor import Redactor
@@ -19,15 +19,6 @@ _UNKNOWN = (
     "The script was not run, because the real value of {names} is not known. Values are not kept"
     " between runs. A script that prints the value again, from its source, makes it known."
 )
-
-
-@dataclass(frozen=True)
-class Round:
-    """One script, and its output and error as the model saw them."""
-
-    script: str
-    output: str
-    error: str | None
 
 
 async def play_for_model(

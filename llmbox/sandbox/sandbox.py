@@ -21,7 +21,6 @@ from llmbox.system.processor import BusyTime
 from llmbox.system.wording import cut
 
 _RUNTIME = Path(__file__).with_name("runtime")
-READING_DECLARATIONS = _RUNTIME / "reading" / "api.d.ts"  # for whatever gives lines and rows
 _POLL_SECONDS = 0.02
 _MAX_ERROR, _MAX_NOTE = 1_000_000, 10_000  # characters
 _MAX_NOTES = 1000  # that are kept, besides being printed
@@ -52,7 +51,9 @@ class Confinement:
 
 
 class Sandbox:
-    """`hints` says, for the name of each global that is missing, how to get it.
+    """`libraries` are folders of JavaScript modules, besides those of the capabilities.
+
+    `hints` says, for the name of each global that is missing, how to get it.
 
     What the `afterwords` give is added to each script's output.
     """
@@ -60,6 +61,7 @@ class Sandbox:
     def __init__(
         self,
         capabilities: Sequence[Api],
+        libraries: Sequence[Path],
         limits: Limits,
         hints: Mapping[str, str],
         on_refusal: OnRefusal,
@@ -72,20 +74,13 @@ class Sandbox:
         self.notes: list[Note] = []  # of the latest script
         self._methods = {name: m for each in capabilities for name, m in each.methods.items()}
         self._methods |= node.METHODS
-        folders = [
-            *(each.folder for each in capabilities),
-            _RUNTIME / "node",
-            _RUNTIME / "times",
-        ]
+        folders = [*(each.folder for each in capabilities), *libraries, _RUNTIME / "node"]
+        modules = {k: v for each in (_RUNTIME, *folders) for k, v in _modules_in(each).items()}
         self._setup = {
             "max_memory": limits.max_memory,
-            "guests": [f"{folder.name}/guest" for folder in folders],
+            "guests": [name for name in modules if name.endswith("/guest")],
             "hints": dict(hints),
-            "modules": {
-                name: source
-                for folder in (_RUNTIME, _RUNTIME / "reading", _RUNTIME / "logs", *folders)
-                for name, source in _modules_in(folder).items()
-            },
+            "modules": modules,
         }
         self._spare: asyncio.Task[WorkerProcess] | None = None
         self._killed: list[WorkerProcess] = []  # dying takes 3 ms, so they are closed later

@@ -3,7 +3,7 @@
 from enum import IntFlag, auto
 from typing import Any, NamedTuple
 
-from llmbox.formats.duck.database import literal
+from llmbox.duck.database import literal
 
 MISFIT = "llmbox: a cell does not fit its column"
 _MAX_FIELDS = 200

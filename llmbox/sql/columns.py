@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from llmbox.formats.duck.database import Connection, literal
+from llmbox.duck.database import Connection, literal
 from llmbox.sql.column_types import NUMBERS, TIMES, Column, Kind, kind_of, nested_type
 from llmbox.sql.staging import Slot
 from llmbox.system.wording import quoted

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from llmbox.duck.database import Connection
 from llmbox.errors import CallError
-from llmbox.formats.duck.database import Connection
-from llmbox.formats.options import TableOptions
+from llmbox.formats.parts import TableOptions
 from llmbox.sql.queries import Table
 
 _SYNONYMS = {"delim": "delimiter", "sep": "delimiter", "table": "sheet"}

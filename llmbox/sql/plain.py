@@ -9,18 +9,20 @@ import csv
 import threading
 from typing import Self
 
+from llmbox.duck.database import literal
+from llmbox.duck.served import File
 from llmbox.errors import CallError
-from llmbox.formats import records, tables
-from llmbox.formats.account import Account
-from llmbox.formats.content import Content, Part
-from llmbox.formats.delimited import unusual_rows
-from llmbox.formats.dialect import sniff
-from llmbox.formats.duck.database import literal
-from llmbox.formats.duck.served import File
-from llmbox.formats.options import TableOptions
+from llmbox.formats import parts, tables
+from llmbox.formats.csv.delimited import unusual_rows
+from llmbox.formats.csv.dialect import sniff
+from llmbox.formats.json.values import is_json
+from llmbox.formats.parts import TableOptions
+from llmbox.reader.job import Part
+from llmbox.reader.report import ReadReport
+from llmbox.sources.content import Content
 
 MIN_SIZE = 4 << 20
-SAMPLE_SIZE, _STEP = tables.SAMPLE_SIZE + 4096, 1 << 18
+SAMPLE_SIZE, _STEP = parts.SAMPLE_SIZE + 4096, 1 << 18
 _BUFFER_SIZE = 4 << 20  # a small one is reused, and stays in the processor's cache
 _NOT_QUOTES = bytes(set(range(256)) - set(b'"\r\n\0'))
 
@@ -39,21 +41,21 @@ class Plain:
             return None
         head = content.head(SAMPLE_SIZE)[:SAMPLE_SIZE].rpartition(b"\n")[0] + b"\n"
         text = head.decode("utf-8-sig", errors="replace")
-        if content.is_packed or "\0" in text or records.is_json(text):
+        if content.is_packed or "\0" in text or is_json(text):
             return None
-        dialect = sniff(content, text[: tables.SAMPLE_SIZE], options)
+        dialect = sniff(content, text[: parts.SAMPLE_SIZE], options)
         is_usual = dialect.quote == '"' and dialect.delimiter.isascii() and dialect.width > 1
         if not is_usual or dialect.spaced or options.encoding or options.header is not None:
             return None
-        start = Content(content.name, [head], len(head), Account())
+        start = Content(content.name, [head], len(head), ReadReport())
         try:
             sample = [*tables.rows(start, options)]
             plain = cls(content, text.partition("\n")[0], dialect.delimiter, sample)
         except (CallError, csv.Error):
             return None
-        names = [each.body for each in sample if each.value == "names"]
-        is_plain = names == [tables.compact(plain.names).encode()] and not dialect.declares
-        return plain if is_plain and not start.account.news()["notes"] else None
+        names = [each.body for each in sample if each.kind == "names"]
+        is_plain = names == [parts.compact(plain.names).encode()] and not dialect.declares
+        return plain if is_plain and not start.report.news()["notes"] else None
 
     def scan(self, address: str, cells: list[str]) -> str:
         columns = ", ".join(f"{each}: 'varchar'" for each in cells)

@@ -7,19 +7,23 @@ import functools
 import json
 import os
 import re
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import duckdb
 
+from llmbox.duck.database import Connection, errors, literal
 from llmbox.errors import CallError
-from llmbox.formats.duck.database import Connection, errors, literal
 
 Node = dict[str, Any]
 _READERS = re.compile(
     r"read_(csv|json|ndjson|json_objects|ndjson_objects|parquet|xlsx)(_auto)?|parquet_scan|sqlite_scan"
 )
 _HARMLESS = {"generate_series", "json_each", "json_tree", "range", "repeat", "unnest"}
-_URL = re.compile(r"[A-Za-z][\w+.-]+://")
+_SCRIPT_ROWS = "$"  # in place of a function's name
+_QUOTED_OR_PARAMETER = re.compile(
+    r"""'[^']*'|"[^"]*"|--.*|/\*[\s\S]*?\*/|\$(\w*)\$[\s\S]*?\$\1\$|\$\w+"""
+)
 _MAX_TABLES = 200
 
 
@@ -31,11 +35,22 @@ class Table(NamedTuple):
     function: str
     options: dict[str, str]
 
+    @property
+    def parameter(self) -> str | None:
+        """Its name, if it is the script's own rows."""
+        return self.sources[0][1:] if self.function == _SCRIPT_ROWS else None
+
 
 class Query:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, candidates: Collection[str] = ()) -> None:
+        """`candidates` are the parameters that hold rows, and so may stand where a table goes."""
         self.tables: list[Table] = []
+        self._candidates = {f"${name}" for name in candidates}
         with errors(), _parser().cursor() as self._parser:
+            if candidates:  # only a name can stand there, so try them all as names
+                self._visit(self._tree(_as_names(text, self._candidates)), frozenset())
+                self._candidates &= {each.sources[0] for each in self.tables}
+                text, self.tables = _as_names(text, self._candidates), []
             tree = self._tree(text)
             self._visit(tree, frozenset())
             self.text = self._text(tree)
@@ -65,7 +80,9 @@ class Query:
             ctes |= {each["key"].lower() for each in node.get("cte_map", {}).get("map", ())}
             if node.get("type") == "BASE_TABLE":
                 name = ".".join(node["qualified_name"]["path"])
-                if name.lower() not in ctes:
+                if name in self._candidates:
+                    self._replace(node, [name], _SCRIPT_ROWS, {}, name[1:])
+                elif name.lower() not in ctes:
                     self._replace(
                         node, [name], "", {}, os.path.basename(name).lstrip(".").partition(".")[0]
                     )
@@ -97,8 +114,6 @@ class Query:
     def _replace(
         self, node: Node, sources: list[str], function: str, options: dict[str, str], alias: str
     ) -> None:
-        if url := next(filter(_URL.match, sources), None):
-            raise _refusal(f"it reads only mounted files, and {url} is a URL")
         wanted = (sources, function, options)
         if not (table := next((each for each in self.tables if each[1:] == wanted), None)):
             if len(self.tables) == _MAX_TABLES:
@@ -120,6 +135,10 @@ class Query:
 @functools.cache
 def _parser() -> Connection:
     return duckdb.connect(config={"threads": 1, "enable_external_access": False})
+
+
+def _as_names(text: str, parameters: Collection[str]) -> str:
+    return _QUOTED_OR_PARAMETER.sub(lambda x: f'"{x[0]}"' if x[0] in parameters else x[0], text)
 
 
 def _names(value: Node) -> list[str]:

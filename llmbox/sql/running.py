@@ -1,18 +1,17 @@
 """Takes a query's files as they come, then runs it."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import datetime
 from typing import Any, Self
 
 import duckdb
 
+from llmbox.duck import results
+from llmbox.duck.database import MemoryBudget, connect, literal
+from llmbox.duck.served import File, Served
 from llmbox.errors import CallError
-from llmbox.formats.account import Account
-from llmbox.formats.content import Content, Part
-from llmbox.formats.duck import results
-from llmbox.formats.duck.database import Room, connect, literal
-from llmbox.formats.duck.served import Served
+from llmbox.reader.job import JobInput, Part
+from llmbox.sources.content import Content
 from llmbox.sql.column_types import MISFIT
 from llmbox.sql.queries import Query
 from llmbox.sql.staging import Staging
@@ -23,11 +22,10 @@ _BYTES_FOR_A_CELL = 40  # in the isolate, besides its text
 
 
 class Execution(ExitStack):
-    def __init__(
-        self, query: Query, room: Room, account: Account, keep_open: Callable[[], None]
-    ) -> None:
+    def __init__(self, query: Query, given: JobInput) -> None:
         super().__init__()
-        self._query, self._room, self._account, self._keep_open = query, room, account, keep_open
+        self._query, self._report, self._keep_open = query, given.report, given.keep_open
+        self._room = MemoryBudget(given.max_memory, given.scratch)
         self._served = Served()
         self._views: dict[int, View] = {}
 
@@ -35,8 +33,8 @@ class Execution(ExitStack):
         self._connection = self.enter_context(connect(self._room, self._served))
         return self
 
-    def add(self, table: int, content: Content) -> None:
-        self._view(table).add(content, self._keep_open)
+    def add(self, content: Content) -> None:
+        self._view(content.table).add(content, self._keep_open)
 
     def result(self, parameters: Any) -> list[Part]:
         """None of it is sent until it is known to stand."""
@@ -50,13 +48,14 @@ class Execution(ExitStack):
                 view.create(trusts_plain=False)
             parts = self._run(_revived(parameters))
         for file in self._served.files.values():
-            self._account.read_up_to(file.name, file.reached)
+            if isinstance(file, File) and file.is_in_place:
+                self._report.read_up_to(file.name, file.reached)
         return parts
 
     def copy(self, rows: Content, path: str) -> None:
         """To a Parquet file, from the query's one table."""
         rows.is_quiet = True
-        self.add(0, rows)
+        self.add(rows)
         self._view(0).create(trusts_plain=False)
         target = f"{literal(path)} (format parquet, use_tmp_file false)"
         self._connection.execute(f"copy ({self._query.text}) to {target}")
@@ -65,7 +64,7 @@ class Execution(ExitStack):
         if table not in self._views:
             staging = Staging(self._connection, self._served, f"_llmbox_{table}")
             named = self._query.tables[table]
-            self._views[table] = View(named, staging, self._connection, self._served, self._account)
+            self._views[table] = View(named, staging, self._connection, self._served, self._report)
         return self._views[table]
 
     def _hopefully(self, views: list[View], parameters: Any) -> list[Part] | None:
@@ -104,7 +103,7 @@ class Execution(ExitStack):
 
 
 def _revived(value: Any) -> Any:
-    """See `parameter` in fs/tables.js."""
+    """See `parameter` in reading/tables.js."""
     if isinstance(value, list):
         return [*map(_revived, value)]
     if not isinstance(value, dict):

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from io import StringIO
 from typing import Any
 
+from llmbox.duck.database import Connection, literal
+from llmbox.duck.served import Bytes, Served
 from llmbox.errors import CallError
-from llmbox.formats.account import Account
-from llmbox.formats.content import Content, Part
-from llmbox.formats.duck.database import Connection, literal
-from llmbox.formats.duck.served import File, Served
-from llmbox.formats.regular import SEPARATOR
+from llmbox.formats.parts import SEPARATOR
+from llmbox.reader.job import Part
 
 MAX_COLUMNS = 5000
 _BATCH_SIZE = 3 << 20  # each statement costs milliseconds, so many small parts go in one
@@ -43,13 +42,13 @@ class Staging:
 
     def add(self, file: int, parts: Iterable[Part]) -> None:
         names: list[str] = []
-        for body, kind, _ in parts:
+        for body, kind, width, _ in parts:
             if kind == "names":
                 self._reserve(names := json.loads(body))
             elif kind == "lists":
                 self._hold(file, "text", names, _lines(file, json.loads(body), len(names)))
-            elif isinstance(kind, int):
-                self._hold(file, "text", names[:kind], _lines_of_run(file, body, kind))
+            elif kind == "run":
+                self._hold(file, "text", names[:width], _lines_of_run(file, body, width))
             else:
                 self._hold(file, "json", names if kind == "values" else [], body)
 
@@ -81,8 +80,8 @@ class Staging:
         for slot in slots:
             slot.is_text = True
         header = _lines(0, [[]], len(slots))  # DuckDB learns the line end from the first it meets
-        text = Content("", [b"".join([header, *self._batch])], None, Account())
-        address, size = self._served.add(file := File(text)), file.size + 8
+        file = Bytes("", b"".join([header, *self._batch]))
+        address, size = self._served.add(file), file.size + 8
         columns = ", ".join(f"{each.cell}: 'varchar'" for each in slots)
         self._execute(
             f"insert into {self.name} by name from read_csv('{address}', auto_detect = false,"

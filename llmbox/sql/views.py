@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from itertools import groupby
 
+from llmbox.duck.database import Connection, identifier, literal
+from llmbox.duck.served import PREFIX, File, Served
 from llmbox.errors import CallError
 from llmbox.formats import tables
-from llmbox.formats.account import Account
-from llmbox.formats.content import Content
-from llmbox.formats.duck.database import Connection, identifier, literal
-from llmbox.formats.duck.served import PREFIX, File, Served
-from llmbox.formats.signatures import PARQUET
-from llmbox.formats.stored import stored
+from llmbox.reader.report import ReadReport
+from llmbox.sources.content import Content
+from llmbox.sources.stored import stored
 from llmbox.sql import columns, options
 from llmbox.sql.column_types import Column, Kind
 from llmbox.sql.plain import Plain
@@ -27,10 +26,10 @@ class View:
         staging: Staging,
         connection: Connection,
         served: Served,
-        account: Account,
+        report: ReadReport,
     ) -> None:
         self._table, self._staging, self._connection = table, staging, connection
-        self._served, self._account = served, account
+        self._served, self._report = served, report
         self._reading = options.reading(connection, table)
         self._names: list[str] = []  # of the files that are staged or plain, by number
         self.plain: dict[int, Plain] = {}  # only their first rows are staged
@@ -39,7 +38,7 @@ class View:
         self._warned: set[str] = set()
 
     def add(self, content: Content, keep_open: Callable[[], None]) -> None:
-        if not self._reading or content.head(len(PARQUET)).startswith(PARQUET):
+        if not self._reading or tables.format_of(content, self._reading.options).name == "Parquet":
             keep_open()
             self._direct.append(self._served.add(File(content)))
             return
@@ -58,7 +57,7 @@ class View:
         for number, plain in self.plain.items():
             assert self._reading and plain.file.descriptor is not None
             self._connection.execute(f"delete from {self._staging.name} where file = {number}")
-            content = stored(plain.file.name, plain.file.descriptor, self._account)
+            content = stored(plain.file.name, plain.file.descriptor, self._report)
             self._staging.add(number, tables.rows(content, self._reading.options))
 
     def create(self, trusts_plain: bool) -> None:
@@ -140,4 +139,4 @@ class View:
     def _warn(self, kind: str, message: str) -> None:
         if message not in self._warned:
             self._warned.add(message)
-            self._account.warn(kind, f"{self._table.sources[0]}: {message}")
+            self._report.warn(kind, f"{self._table.sources[0]}: {message}")

@@ -7,6 +7,7 @@ that can be locked was abandoned, and the next run removes it.
 import fcntl
 import os
 from contextlib import ExitStack, suppress
+from io import FileIO
 
 _PREFIX = "llmbox-scratch-"
 
@@ -48,3 +49,10 @@ def _remove(path: str) -> None:
     from shutil import rmtree  # slow, and every start imports this file
 
     rmtree(path, ignore_errors=True)
+
+
+def unnamed_file() -> FileIO:
+    """It vanishes with the last process that has it open."""
+    import tempfile
+
+    return tempfile.TemporaryFile(buffering=0)

@@ -13,14 +13,13 @@ EXAMPLES = [Example.parse(*each) for each in _sections(ROOT / "llmbox/capabiliti
 @pytest.mark.parametrize(
     ("question", "shown"),
     [
-        ("count ERROR lines per hour in app.log", "slice(11, 13)"),
-        ("Sum the amount column in sales.csv", "select sum(weight) as total"),
-        ("how many different users are in auth.log?", "new Set"),
+        ("count ERROR lines in app.log", "fs.logs("),
+        ("Sum the amount column in sales.csv", "sum(weight)"),
     ],
 )
-def test_the_last_example_is_the_one_most_like_the_question(question, shown):
+def test_the_examples_are_for_the_kind_of_file_that_is_named(question, shown):
     sent = report(question, "--mount", ".", "--provider", "local", "--show-prompt")["messages"]
-    assert [each["role"] for each in sent] == ["user", "assistant"] * 4 + ["user"]
+    assert [each["role"] for each in sent] == ["user", "assistant"] * (len(sent) // 2) + ["user"]
     assert shown in sent[-4]["text"]
 
 

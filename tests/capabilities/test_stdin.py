@@ -1,11 +1,15 @@
 import gzip
 import os
+import re
 import subprocess
 
 import pytest
 from commands import exits
-from driving import block, tree
+from driving import block, failure, tree, value
+from packing import zipped
 from pseudo_terminal import Terminal
+
+import llmbox
 
 TABLE = "n;name\r\n" + "".join(f"{n};é\r\n" for n in range(100_000))
 EVERY_WAY = """[stdin.lines().take(1).toArray()[0], [...stdin.lines({ match: "999;" })].length,
@@ -66,3 +70,38 @@ def test_a_long_read_shows_progress_on_a_terminal_and_then_clears_it():
         assert terminal.finish() == 0
         assert terminal.text.startswith("600000")
         assert "Reading" not in terminal.text
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: zipped({"t.csv": data})])
+def test_a_pipe_has_every_reader_that_a_file_has(pack):
+    tree({"t.csv": (data := pack(b"k,n\nx,1\ny,2\n"))})
+    calls = [
+        "[...S.lines(F)]",
+        "[...S.rows(F)]",
+        "S.tail(F, 1)",
+        "[...S.grep('y', F)][0].line",
+        "S.bytes(F).length",
+    ]
+    calls += ["[...S.logs(F)].length", "S.patterns(F).length", "S.sql('select sum(n) n from T')"]
+    text = f"[{', '.join(calls)}]"
+    piped = re.sub(r", F|F(, )?", "", text).replace("S.", "stdin.").replace(" T", " stdin")
+    mounted = text.replace("S.", "fs.").replace("F", "'t.csv'").replace(" T", ' "t.csv"')
+    assert value(piped, stdin=data) == value(mounted, mounts=["."])
+    assert value(piped, stdin=data)[-1] == [{"n": 3}]
+
+
+def test_a_query_joins_a_pipe_with_a_file_only_if_that_is_granted():
+    tree({"names.csv": "id,name\n1,ann\n"})
+    script = "stdin.sql(`select name, n from stdin join 'names.csv' using (id)`)"
+    assert value(script, stdin='{"id": 1, "n": 5}', mounts=["."]) == [{"name": "ann", "n": 5}]
+    assert "--mount would allow it" in failure(script, stdin='{"id": 1}')
+    assert value("stdin.data()", stdin='{"a": [1]}') == {"a": [1]}
+
+
+def test_what_has_arrived_is_previewed_and_can_still_be_read(llm, idle_pipe, monkeypatch):
+    monkeypatch.setattr("llmbox.capabilities.stdin.host.SAMPLE_SECONDS", 60)
+    os.write(idle_pipe[1], b"region,amount\nnorth,5\n")
+    model = llm(block("stdin.lines().next().value"), "Done.")
+    with open(idle_pipe[0], "rb", buffering=0, closefd=False) as pipe:
+        assert llmbox.ask("sum it", stdin=pipe).rounds[0].output == "region,amount\n"
+    assert "First lines of stdin:\nregion,amount\nnorth,5" in model.requests[0].texts[0]

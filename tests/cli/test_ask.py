@@ -124,9 +124,7 @@ def test_control_sequences_reach_neither_a_terminal_nor_a_pipe(llm):
         assert not any(mark in seen for mark in ("\x1b]", "\x07", "\x9b", "\u202e"))
 
 
-def test_a_mistyped_command_and_an_unset_variable_get_a_hint(llm):
+def test_an_unset_variable_gets_a_hint(llm):
     llm(lambda _: "Done.")
-    done = exits(0, "histroy", "--env", "NOT_SET_ANYWHERE", "--provider", "gemini")
-    assert (done.stdout, "type: llmbox history" in done.stderr) == ("Done.\n", True)
+    done = exits(0, "hello", "--env", "NOT_SET_ANYWHERE", "--provider", "gemini")
     assert "NOT_SET_ANYWHERE: it is not set" in done.stderr
-    assert "For the command" not in exits(0, "hello", "--provider", "gemini").stderr

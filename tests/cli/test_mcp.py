@@ -63,8 +63,14 @@ def test_list_shows_programs_and_hosts_and_no_secret():
     assert exits(0, "mcp", "list").stdout == "a    npx\nweb  https://a.test\n"
 
 
-@pytest.mark.parametrize("prompt", ["mcp", "mcp list the tools", "mcp login", "mcp import a b"])
-def test_any_other_words_after_mcp_are_a_prompt(llm, prompt):
+@pytest.mark.parametrize("words", ["mcp list the tools", "mcp login", "mcp import a b", "mcp lst"])
+def test_other_words_after_mcp_are_a_usage_error(llm, words):
+    model = llm()
+    assert ("Usage: llmbox mcp" in exits(2, *words.split()).stderr, model.requests) == (True, [])
+
+
+@pytest.mark.parametrize("words", ["histroy", "doctr", "rnu job.js", "udno 3fa9"])
+def test_a_mistyped_command_is_not_sent_as_a_question(llm, words):
     model = llm("An answer.")
-    assert exits(0, *prompt.split()).stdout == "An answer.\n"
-    assert model.requests[0].texts == [prompt]
+    assert ("Did you mean" in exits(2, *words.split()).stderr, model.requests) == (True, [])
+    assert exits(0, "ask", *words.split()).stdout == "An answer.\n"

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 import llmbox
 from llmbox.errors import CallError
-from llmbox.formats import json_cursor, records
-from llmbox.formats.account import Account
-from llmbox.formats.content import Content
-from llmbox.formats.options import TableOptions
+from llmbox.formats.json import records, scanner
+from llmbox.formats.parts import TableOptions
+from llmbox.reader.report import ReadReport
+from llmbox.sources.content import Content
 
 HERE = {"mounts": ["."]}
 A, B, C = ({"n": n} for n in (1, 2, 3))
@@ -26,11 +26,11 @@ def run(text, options="{}"):
 
 def read(text, step=1 << 16, **options):
     """The records and the warnings, with no sandbox."""
-    content = Content("a.json", [], None, Account())
-    with patch.object(json_cursor, "_STEP", step):
-        parts = list(records.parts(content, iter([text]), TableOptions(**options)))
+    content = Content("a.json", [text.encode(errors="replace")], None, ReadReport())
+    with patch.object(scanner, "_STEP", step):
+        parts = list(records.rows(content, TableOptions(**options)))
     found = [x for part in parts for x in json.loads(part.body, parse_constant=pytest.fail)]
-    return found, [note.text for note in content.account.news()["notes"]]
+    return found, [note.text for note in content.report.news()["notes"]]
 
 
 @pytest.mark.parametrize(

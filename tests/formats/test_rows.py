@@ -15,7 +15,7 @@ from parsing import parsed
 
 import llmbox
 from llmbox.formats import tables
-from llmbox.formats.regular import Regular
+from llmbox.formats.csv.regular import Regular
 
 HERE = {"mounts": ["."]}
 GRID = [

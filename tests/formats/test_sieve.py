@@ -9,8 +9,8 @@ from driving import tree, value
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from llmbox.formats.lines import _WORTH_SIFTING
-from llmbox.formats.sieve import Sieve
+from llmbox.formats.text.lines import _WORTH_SIFTING
+from llmbox.formats.text.sieve import Sieve
 
 WORDS = ["ERROR", "error", "WARN", "time", "timeout", "colour", "color", "café", "a.b", "5", "K"]
 WORDS += ["\u212a", "x{2}", "[id]", "ab", "abbb", "xx", "😀"]

@@ -15,10 +15,10 @@ from packing import zipped
 
 import llmbox
 from llmbox.errors import CallError
-from llmbox.formats import workbooks
-from llmbox.formats.account import Account
-from llmbox.formats.content import Content
-from llmbox.formats.stored import stored
+from llmbox.formats.xlsx import workbooks
+from llmbox.reader.report import ReadReport
+from llmbox.sources.content import Content
+from llmbox.sources.stored import stored
 
 HERE = {"mounts": ["."]}
 SHEET = "xl/worksheets/sheet1.xml"
@@ -59,7 +59,7 @@ def run(workbook):
 
 
 def content_of(data):
-    return Content("a.xlsx", [data], None, Account())
+    return Content("a.xlsx", [data], None, ReadReport())
 
 
 def cells(data):
@@ -162,9 +162,9 @@ def test_a_file_is_read_in_place_and_a_compressed_one_is_unpacked():
     assert run(gzip.compress(data)) == ([["1"]], "")
     tree({"a.xlsx": data})
     with open("a.xlsx", "rb") as file:
-        content = stored("a.xlsx", file.fileno(), Account())
+        content = stored("a.xlsx", file.fileno(), ReadReport())
         assert list(workbooks.cells(content, None)) == [(1, ["a"]), (2, ["1"])]
-        assert content.account.news()["read"]["a.xlsx"] < len(data) / 2
+        assert content.report.news()["read"]["a.xlsx"] < len(data) / 2
 
 
 @settings(max_examples=25)

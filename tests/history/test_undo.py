@@ -250,7 +250,7 @@ def test_a_damaged_first_line_does_not_stop_the_rest(before):
 
 KILLED_WHILE_APPENDING = """
 import os, signal, llmbox
-from llmbox.mounts import disk
+from llmbox.sources.mounts import disk
 
 def half(place, data):
     whole(place, data[:300_001])

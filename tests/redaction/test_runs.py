@@ -10,7 +10,7 @@ from commands import exits
 from driving import block, configure, home, printed, tree
 
 import llmbox
-from llmbox.mounts import preview
+from llmbox.preview import files
 from llmbox.redaction.vault import PLACEHOLDER
 
 EMAIL, CARD, PASSWORD = "o'neil+x@example.com", "4111111111111111", 'h$&u"n\\t(er2'
@@ -24,7 +24,7 @@ HERE = {"mounts": ["."]}
 
 
 @pytest.fixture(autouse=True)
-def files():
+def logs_and_users():
     tree(FILES)
 
 
@@ -80,7 +80,7 @@ def test_cited_lines_far_down_a_table_are_redacted_by_its_header(llm):
 
 
 def test_a_workbooks_preview_is_redacted(llm, monkeypatch):
-    monkeypatch.setattr(preview, "SAMPLE_SECONDS", 60)
+    monkeypatch.setattr(files, "SAMPLE_SECONDS", 60)
     llmbox.run(
         "fs.writeRows('u.xlsx', fs.rows('users.csv')); fs.remove('users.csv')", mounts=[".:rw"]
     )

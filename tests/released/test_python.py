@@ -1,10 +1,9 @@
-"""The Python API of version 0.1.0. More may be added."""
+"""The Python API as the docs show it. More may be added."""
 
 import asyncio
 import dataclasses
 import json
 from pathlib import Path
-from types import MappingProxyType
 
 import pytest
 from driving import PNG, block, report, tree
@@ -116,36 +115,18 @@ def test_an_unknown_keyword_is_a_type_error(function, keyword):
             for name in ("timeout", "max_memory", "max_rounds", "max_output")
         ),
         ("timeout", None, TypeError),
+        ("http", 1, TypeError),
+        ("max_rounds", 2.0, TypeError),
         ("mounts", 5, TypeError),
         ("mounts", [5], TypeError),
         ("env", [5], TypeError),
         ("schema", 5, TypeError),
     ],
 )
-def test_a_wrong_value_raises_what_it_did(llm, keyword, given, raised):
+def test_a_wrong_value_is_an_error_that_names_its_keyword(llm, keyword, given, raised):
     llm()
     with pytest.raises(raised, match=keyword):
         llmbox.ask("go", **{keyword: given})
-
-
-@pytest.mark.parametrize("collect", [tuple, set, iter])
-def test_any_collection_does_for_a_list(collect):
-    tree({"a.txt": "A", "b.txt": "B"})
-    options = {"mounts": collect([Path()]), "hide": collect(["b.txt"])}
-    assert llmbox.run("fs.list().join()", **options).output == "a.txt\n"
-
-
-@pytest.mark.parametrize("nothing", [None, False])
-def test_none_does_for_most_empty_lists(nothing):
-    options = {name: nothing for name in LISTS if name != "secrets"}
-    assert llmbox.run("typeof fs + typeof http", **options).output == "undefined" * 2 + "\n"
-
-
-@pytest.mark.parametrize(("given", "kind"), [(1, "object"), (0, "undefined"), (None, "undefined")])
-def test_a_number_or_none_does_for_a_bool(given, kind):
-    script = "fs.write('a.txt', ''); console.log(typeof http, typeof agents)"
-    result = llmbox.run(script, mounts=[".:rw"], **dict.fromkeys(SWITCHES, given))
-    assert (result.stdout, Path("a.txt").exists()) == (f"{kind} {kind}\n", not given)
 
 
 def test_run_takes_plan_too():
@@ -154,12 +135,10 @@ def test_run_takes_plan_too():
     assert not Path("a.txt").exists()
 
 
-def test_paths_mappings_floats_and_empty_strings_are_taken(llm):
+def test_paths_and_mappings_are_taken(llm):
     tree({"a.png": PNG, "schema.json": '{"type": "integer"}'})
     llm(block("1"), "1", "2")
-    loose = {"images": (Path("a.png"),), "schema": Path("schema.json"), "save": Path("job.js")}
-    loose |= {"max_rounds": 2.0, "timeout": 60.5, "preview": 0, "plan": None, "continue_last": 0}
-    assert llmbox.ask("go", **loose).answer == "1"
+    paths = {"images": [Path("a.png")], "schema": Path("schema.json"), "save": Path("job.js")}
+    assert llmbox.ask("go", timeout=60.5, **paths).answer == "1"
     assert Path("job.js").read_text().endswith("\n1\n")
-    empty = dict.fromkeys(("provider", "model", "base_url", "system", "save"), "")
-    assert llmbox.ask("go", schema=MappingProxyType({"type": "integer"}), **empty).answer == "2"
+    assert llmbox.ask("go", schema={"type": "integer"}).answer == "2"

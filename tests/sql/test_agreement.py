@@ -14,9 +14,9 @@ from parsing import rows_of
 
 import llmbox
 from llmbox.errors import CallError
-from llmbox.formats.account import Account
-from llmbox.formats.duck.database import Room
-from llmbox.formats.stored import stored
+from llmbox.reader.job import JobInput
+from llmbox.reader.report import ReadReport
+from llmbox.sources.stored import stored
 from llmbox.sql import plain
 from llmbox.sql.queries import Query
 from llmbox.sql.running import Execution
@@ -40,16 +40,17 @@ def folder(tmp_path_factory):
 
 def by_rows(path):
     with path.open("rb") as file:
-        return rows_of(stored("t", file.fileno(), Account()))
+        return rows_of(stored("t", file.fileno(), ReadReport()))
 
 
 def by_sql(path):
-    account = Account()
-    with path.open("rb") as file, Execution(Query("from t"), Room(), account, bool) as execution:
-        execution.add(0, stored("t", file.fileno(), account))
+    given = JobInput(print, 256, str(path.parent))
+    report = given.report
+    with path.open("rb") as file, Execution(Query("from t"), given) as execution:
+        execution.add(stored("t", file.fileno(), report))
         names, *batches = [json.loads(each.body) for each in execution.result([])]
     rows = [dict(zip(names, each, strict=True)) for batch in batches for each in batch]
-    return rows, [note.text for note in account.news()["notes"]]
+    return rows, [note.text for note in report.news()["notes"]]
 
 
 def assert_agreement(path):

@@ -112,8 +112,8 @@ def test_a_query_adds_no_reach():
 
 
 def test_duckdbs_own_lock_holds_without_the_check_of_the_query():
+    from llmbox.duck.database import MemoryBudget, connect
     from llmbox.errors import CallError
-    from llmbox.formats.duck.database import Room, connect
 
     tree({"a.csv": "a\n1"})
     for query in (
@@ -121,7 +121,10 @@ def test_duckdbs_own_lock_holds_without_the_check_of_the_query():
         "copy (select 1) to 'b.csv'",
         "set enable_external_access = true",
     ):
-        with pytest.raises(CallError, match=r"Permission|locked"), connect(Room()) as connection:
+        with (
+            pytest.raises(CallError, match=r"Permission|locked"),
+            connect(MemoryBudget()) as connection,
+        ):
             connection.execute(query)
 
 

@@ -7,8 +7,8 @@ from llmbox.capabilities.agents.receipt import AGENTS, Delegated
 from llmbox.capabilities.protocol import Delegate, Needs
 from llmbox.effects.gate import Gate
 from llmbox.errors import CallError, Error
+from llmbox.outcomes import Round
 from llmbox.sandbox.capability import Call, Method, Refusal, Result
-from llmbox.sandbox.rounds import Round
 
 MAX_AT_ONCE = 4
 MAX_PER_RUN = 20

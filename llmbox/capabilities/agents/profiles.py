@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from llmbox.capabilities.protocol import Scope, Subagent
-from llmbox.mounts import documents
-from llmbox.mounts.documents import DocumentFolder, OwnFolder, Unusable
-from llmbox.mounts.mounts import Mounts
+from llmbox.sources.mounts import documents
+from llmbox.sources.mounts.documents import DocumentFolder, OwnFolder, Unusable
+from llmbox.sources.mounts.mounts import Mounts
 
 _KEYS = ("name", "description", "model", "grants", "effects")
 _BUILT_IN = OwnFolder(Path(__file__).with_name("built_in"))

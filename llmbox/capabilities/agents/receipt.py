@@ -2,7 +2,8 @@ from dataclasses import dataclass
 from textwrap import indent
 
 from llmbox.effects.receipt import Section
-from llmbox.sandbox.rounds import Round, describe
+from llmbox.outcomes import Round
+from llmbox.sandbox.rounds import describe
 from llmbox.system.wording import count
 
 

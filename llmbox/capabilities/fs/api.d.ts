@@ -9,7 +9,7 @@ declare namespace fs {
   // Start an incident here, and print the result. With baseline, new and grown come first.
   function patterns(sourceOrFolder, options?: LogOptions & { baseline?: { since?; until? } }): { pattern; count; level; first: Entry; last; before? }[];
   // One DuckDB SELECT. Prefer it for totals, groups and joins: from 'a.csv', 'ev/*.ndjson.gz', 'a.parquet', 'shop.db/items', 'book.xlsx/Sheet'
-  function sql(query: string, params?: unknown[]): object[];
+  function sql(query: string, params?): object[]; // with params {rows}, your own objects are a table: from $rows
   function data(path): any; // JSON, YAML, TOML or XML
   function tail(path, count): string[];
   function read(path, options?: { encoding }): string;

@@ -1,25 +1,29 @@
 """The functions that say what is there. The reader answers for the inside of an archive."""
 
-import json
 import os
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import TypeVar
 
-from llmbox.effects.ledger import Ledger
 from llmbox.errors import CallError
-from llmbox.mounts import disk, listing, reading, sources
-from llmbox.mounts.cursor import Cursor
-from llmbox.mounts.mounts import Mounts, PathRefusal
-from llmbox.mounts.sources import Source
-from llmbox.notes import Tally
+from llmbox.notes import Note, Tally
 from llmbox.reader.client import Reader
+from llmbox.reader.job import Question
 from llmbox.sandbox.capability import Call, Method, Result
+from llmbox.sources.jobs import MatchingMembers, MemberNames, MemberStatus
+from llmbox.sources.mounts import disk, expanding, listing
+from llmbox.sources.mounts.disk import Walker
+from llmbox.sources.mounts.expanding import Wanted
+from llmbox.sources.mounts.mounts import Mounts, PathRefusal
+from llmbox.sources.mounts.source import MountedFiles
+
+T = TypeVar("T")
 
 
 class Browsing:
-    def __init__(self, mounts: Mounts, reader: Reader, ledger: Ledger) -> None:
-        self._mounts, self._reader, self._ledger = mounts, reader, ledger
+    def __init__(self, mounts: Mounts, files: MountedFiles, reader: Reader) -> None:
+        self._mounts, self._files, self._reader = mounts, files, reader
         self.methods: dict[str, Method] = {
             "fs.resolve": self._resolve,
             "fs.list": self._list,
@@ -33,12 +37,15 @@ class Browsing:
 
     async def _list(self, call: Call) -> Result:
         path = call.optional("path", str) or "."
-        with disk.node_errors(path), Cursor() as cursor:
+        with disk.node_errors(path), Walker() as walker:
             try:
-                found = await listing.Walk(self._mounts, cursor).listed(listing.Entry(path, True))
+                found = await listing.Walk(self._mounts, walker).listed(listing.Entry(path, True))
             except NotADirectoryError:
-                if stat.S_ISREG(self._status(source := sources.named(self._mounts, path)).st_mode):
-                    return await self._ask("list", [source])
+                if stat.S_ISREG(
+                    self._status(source := expanding.named(self._mounts, path)).st_mode
+                ):
+                    names, notes = await self._ask(MemberNames(), [source])
+                    return Result(names, notes=notes)
                 raise
         return Result(sorted(each.name for each in found))
 
@@ -47,10 +54,12 @@ class Browsing:
         with disk.node_errors(pattern):
             found = await listing.glob(self._mounts, pattern, skipped)
         paths, notes = [each.path for each in found if not each.inner], skipped.take()
-        if archives := [Source(e.path, "matched", e.place, e.inner) for e in found if e.inner]:
-            inside = await self._ask("glob", archives)
-            members = (path for path, is_folder in inside.value if is_folder or pattern[-1] != "/")
-            paths, notes = sorted({*paths, *members}), [*notes, *inside.notes]
+        if archives := [Wanted(e.path, "matched", e.place, e.inner) for e in found if e.inner]:
+            inside, more = await self._ask(MatchingMembers(), archives)
+            members = (
+                path for path, is_folder in inside.items() if is_folder or pattern[-1] != "/"
+            )
+            paths, notes = sorted({*paths, *members}), [*notes, *more]
         return Result(paths, notes=notes)
 
     async def _stat(self, call: Call) -> Result:
@@ -59,12 +68,12 @@ class Browsing:
             try:
                 found = disk.status(self._mounts.locate(path))
             except NotADirectoryError:
-                return await self._stat_member(sources.named(self._mounts, path))
+                return await self._stat_member(expanding.named(self._mounts, path))
         kind = {"isFile": stat.S_ISREG(found.st_mode), "isDirectory": stat.S_ISDIR(found.st_mode)}
         return Result({"size": found.st_size, "mtime": found.st_mtime_ns // 10**6, **kind})
 
-    async def _stat_member(self, source: Source) -> Result:
-        file = (await self._ask("stat", [source])).value
+    async def _stat_member(self, source: Wanted) -> Result:
+        file, _ = await self._ask(MemberStatus(), [source])
         size, mtime = file or (0, self._status(source).st_mtime)
         kind = {"isFile": bool(file), "isDirectory": not file}
         return Result({"size": size, "mtime": int(mtime * 1000), **kind})
@@ -76,16 +85,16 @@ class Browsing:
                 disk.status(self._mounts.locate(path))
             except NotADirectoryError:
                 with suppress(CallError):
-                    return Result(bool(await self._stat_member(sources.named(self._mounts, path))))
+                    return Result(
+                        bool(await self._stat_member(expanding.named(self._mounts, path)))
+                    )
                 raise
         except (PathRefusal, OSError):
             return Result(False)
         return Result(True)
 
-    def _status(self, source: Source) -> os.stat_result:
+    def _status(self, source: Wanted) -> os.stat_result:
         return disk.status(self._mounts.locate(source.path))
 
-    async def _ask(self, question: str, archives: Iterable[Source]) -> Result:
-        origin = reading.origin(self._mounts, archives)._replace(on_read=self._ledger.read)
-        answer = await self._reader.gather("members", {"question": question}, origin)
-        return Result(json.loads(answer.body), notes=answer.notes)
+    async def _ask(self, question: Question[T], archives: Iterable[Wanted]) -> tuple[T, list[Note]]:
+        return await self._reader.ask(question, self._files.supply_these(archives))

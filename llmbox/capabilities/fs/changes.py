@@ -15,10 +15,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from llmbox.capabilities.fs.spools import Spool
 from llmbox.history.journal import Journal, State, attributes_of, state_of
-from llmbox.mounts import disk
-from llmbox.mounts.mounts import Place
+from llmbox.sources.mounts import disk
+from llmbox.sources.mounts.mounts import Place
+from llmbox.sources.spool import Spool
 from llmbox.system import attributes, writers
 from llmbox.system.drafts import Draft, draft_name, rename_if_free, system_error, write_in_steps
 

@@ -10,10 +10,11 @@ from llmbox.effects import excerpts
 from llmbox.effects.evidence import Citation, Mention
 from llmbox.effects.ledger import Ledger
 from llmbox.errors import CallError
-from llmbox.formats import file_kinds
-from llmbox.mounts import listing, reading, sources
-from llmbox.mounts.mounts import Mounts
 from llmbox.reader.client import Reader
+from llmbox.sources import file_kinds
+from llmbox.sources.mounts import expanding, listing
+from llmbox.sources.mounts.mounts import Mounts
+from llmbox.sources.mounts.source import MountedFiles
 
 
 class Citing:
@@ -35,8 +36,9 @@ class Citing:
                 problem = "this run read no such file"
                 found[mention] = Citation(spelled, mention.line, problem=problem)
         for (spelled, path), some in wanted.items():
-            origin, lines = reading.one(self._mounts, path), (each.line for each in some)
-            cited = await excerpts.cite(self._reader, origin, spelled, lines, self._ledger.redactor)
+            supply = MountedFiles(self._mounts, self._reader).supply([path], "file")
+            lines = (each.line for each in some)
+            cited = await excerpts.cite(self._reader, supply, spelled, lines, self._ledger.redactor)
             is_plain_name = not {*"./"} & {*spelled}  # such as a file named for its host
             for each in some:
                 if not (cited[each.line].problem and each.is_quoted and is_plain_name):
@@ -59,7 +61,7 @@ class Citing:
 
     def _was_read(self, path: str) -> bool:
         with suppress(CallError):
-            file = sources.named(self._mounts, path).path
+            file = expanding.named(self._mounts, path).path
             place, read = self._mounts.locate(file), self._ledger.files_read
             is_known = place.path in read or self._ledger.has_read_too_many
             return self._exists(file) and (is_known or place.real in map(os.path.realpath, read))

@@ -3,6 +3,7 @@
 import asyncio
 import os
 
+from llmbox.formats.jobs import Diff, Edit
 from llmbox.reader.client import Reader
 
 MAX_DIFFED = 1 << 20
@@ -12,22 +13,20 @@ _DIFF_SECONDS = 1
 async def edited(
     reader: Reader, path: str, data: bytes, old: str, new: str, encoding: str | None
 ) -> bytes:
-    texts = (each.encode(errors="surrogatepass") for each in (old, new))
-    found = await reader.answer("edit", {"path": path, "encoding": encoding}, data, *texts)
-    (start, end), whole = found.value, memoryview(data)
-    return b"".join([whole[:start], found.body, whole[end:]])
+    (start, end, replacement), _ = await reader.ask(Edit(path, data, old, new, encoding))
+    return b"".join([memoryview(data)[:start], replacement, memoryview(data)[end:]])
 
 
 async def diff(reader: Reader, path: str, before: bytes | None, after: bytes) -> str:
     """`before` is None for a new file, and need be no longer than MAX_DIFFED + 1."""
     if max(len(before or b""), len(after)) <= MAX_DIFFED:
-        question = {"names": [os.devnull if before is None else path, path], "coarse": False}
+        question = Diff(os.devnull if before is None else path, path, before or b"", after)
         await reader.ready()
         try:
             async with asyncio.timeout(_DIFF_SECONDS):
-                made = await reader.answer("diff", question, before or b"", after)
+                made, _ = await reader.ask(question)
         except TimeoutError:
-            made = await reader.answer("diff", question | {"coarse": True}, before or b"", after)
-        if made.value:
-            return made.body.decode(errors="replace")
+            made, _ = await reader.ask(question._replace(is_coarse=True))
+        if made is not None:
+            return made.encode(errors="replace").decode()
     return f"{len(after):,} bytes: too large to show, or not text"

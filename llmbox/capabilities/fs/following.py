@@ -3,25 +3,22 @@
 import json
 from collections.abc import AsyncGenerator, Callable
 
-from llmbox.capabilities.fs.reads import source_names
-from llmbox.effects.ledger import Ledger
 from llmbox.errors import CallError
-from llmbox.formats.marks import Mark
 from llmbox.history.state import MAX_KEY, Cursors
-from llmbox.mounts import reading, sources
-from llmbox.mounts.mounts import Mounts
+from llmbox.logs.jobs import Heads, NewLines, Resume
+from llmbox.logs.marks import Mark
 from llmbox.notes import Note
-from llmbox.reader.client import Reader, with_inputs
+from llmbox.reader.client import Reader
+from llmbox.reading.host import source_names
 from llmbox.sandbox.capability import Call, Method, Result
+from llmbox.sources.mounts.source import MountedFiles
 
 _MAX_MARKS_MB, _MAX_CURSORS = 4, 50
 
 
 class Following:
-    def __init__(
-        self, mounts: Mounts, reader: Reader, ledger: Ledger, cursors: Callable[[], Cursors]
-    ) -> None:
-        self._mounts, self._reader, self._ledger, self._cursors = mounts, reader, ledger, cursors
+    def __init__(self, files: MountedFiles, reader: Reader, cursors: Callable[[], Cursors]) -> None:
+        self._files, self._reader, self._cursors = files, reader, cursors
         self.methods: dict[str, Method] = {
             "fs.resume": self._resume,
             "fs.newLines": self._new_lines,
@@ -31,22 +28,15 @@ class Following:
     def _resume(self, call: Call) -> AsyncGenerator[Result, None]:
         cursors = self._cursors()
         cursors.was_used = True
-        found = sources.Sources(self._mounts, self._reader, folders=True, ignored=True)
-        origin = reading.origin(self._mounts, found.expand(source_names(call)), found.skipped)
-        marks = json.dumps(cursors.saved.get(call.argument("cursor", str), [])).encode()
-        arguments = self._options(call) | {"probe": False, "start": self._mounts.usual_start}
-        return self._reader.stream("resume", arguments, with_inputs([marks], origin))
+        marks = Mark.all_of(cursors.saved.get(call.argument("cursor", str), []))
+        heads = Heads(call.optional("encoding", str), self._files.common_start)
+        supply = self._files.supply(source_names(call), "all")._replace(on_read=None)
+        return self._reader.stream(Resume(heads, marks), supply)
 
     def _new_lines(self, call: Call) -> AsyncGenerator[Result, None]:
-        origin = reading.one(self._mounts, call.argument("path", str))
-        arguments = self._options(call) | {"mark": call.argument("mark", dict)}
-        return self._reader.stream(
-            "new_lines", arguments, origin._replace(on_read=self._ledger.read)
-        )
-
-    def _options(self, call: Call) -> dict[str, object]:
-        encoding = call.optional("encoding", str)
-        return {"options": {"encoding": encoding, "max_memory": self._reader.max_memory}}
+        [mark] = Mark.all_of([call.argument("mark", dict)])
+        supply = self._files.supply([call.argument("path", str)], "file")
+        return self._reader.stream(NewLines(call.optional("encoding", str), mark), supply)
 
     async def _advance(self, call: Call) -> Result:
         """A script calls this as it ends well."""

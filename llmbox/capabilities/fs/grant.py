@@ -3,7 +3,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar, Self
 
 from llmbox.capabilities.protocol import Capability, Flag, Scope, Traits
-from llmbox.mounts.spec import MountSpec
+from llmbox.sources.mounts.spec import MountSpec
 
 
 def _globs(flag: str, help: str) -> Flag:

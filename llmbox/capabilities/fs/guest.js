@@ -2,24 +2,12 @@
 
 const { call } = require("runtime/bridge");
 const { failure } = require("runtime/errors");
-const streams = require("reading/streams");
+const { readersOf } = require("reading/readers");
 
 function contents(data) {
   if (typeof data === "string" || data instanceof Uint8Array) return data;
   const message = "The data must be a string or a Uint8Array; for an object, use JSON.stringify";
   throw failure("ERR_INVALID_ARG_TYPE", message, TypeError);
-}
-
-const from = (source) => ({ source: Array.isArray(source) ? source : [source] });
-
-function tail(source, count = 10, options = undefined) {
-  if (!Number.isInteger(count) || count < 0) throw new RangeError("tail needs a count of lines");
-  const isFiltered = typeof options === "object" && options?.match; // then the lines may be anywhere
-  let last = [];
-  for (const line of streams.lines("fs.lines", { ...from(source), last: isFiltered ? null : count }, options)) {
-    if (last.push(line) > 2 * count + 1000) last = last.slice(last.length - count);
-  }
-  return last.slice(Math.max(0, last.length - count));
 }
 
 // As in Node, a string stands for the encoding. Text is UTF-8 unless another is named.
@@ -43,19 +31,7 @@ function append(path, data, options) {
 }
 
 const fs = {
-  read: (path, options) => streams.text("fs.read", { path }, options),
-  bytes: (path) => streams.bytes("fs.bytes", { path }),
-  lines(source, options) {
-    if (options?.cursor !== undefined) return require("logs/cursors").lines(from(source), options);
-    return streams.lines("fs.lines", from(source), options);
-  },
-  rows: (source, options) => streams.rows("fs.rows", from(source), options),
-  grep: (pattern, source, options) => streams.grep("fs.grep", from(source ?? "."), pattern, options),
-  tail,
-  logs: (source, options) => require("logs/logs").logs("fs", from(source ?? "."), options),
-  patterns: (source, options) => require("logs/patterns").patterns("fs", from(source ?? "."), options),
-  sql: (query, params) => require("fs/tables").sql(query, params),
-  data: (path, options) => require("fs/tables").data(path, options),
+  ...readersOf("fs"),
   list: (path) => call("fs.list", { path }).value,
   glob: (pattern) => call("fs.glob", { pattern }).value,
   stat(path) {
@@ -65,7 +41,7 @@ const fs = {
   exists: (path) => call("fs.exists", { path }).value,
   write,
   append,
-  writeRows: (path, rows, options) => require("fs/tables").writeRows(path, rows, options),
+  writeRows: (path, rows, options) => require("reading/tables").writeRows(path, rows, options),
   edit(path, oldText, newText, options) {
     call("fs.edit", { path, oldText, newText, encoding: options?.encoding });
   },

@@ -8,21 +8,19 @@ from llmbox.capabilities.fs.changes import Changes
 from llmbox.capabilities.fs.citing import Citing
 from llmbox.capabilities.fs.following import Following
 from llmbox.capabilities.fs.narrowing import narrowest
-from llmbox.capabilities.fs.reads import Reads
-from llmbox.capabilities.fs.spools import Spools
-from llmbox.capabilities.fs.sql import Sql
+from llmbox.capabilities.fs.shortcuts import Shortcuts
 from llmbox.capabilities.fs.writing import Writing
 from llmbox.capabilities.protocol import Needs, Scope
+from llmbox.capabilities.readers import queries_of, readers_for
 from llmbox.history.journal import Journal
 from llmbox.history.state import Cursors
-from llmbox.mounts.mounts import Footprint, Mounts
-from llmbox.mounts.opening import OpenMounts
-from llmbox.mounts.preview import preview
-from llmbox.mounts.rules import Rules
-from llmbox.mounts.spec import MountSpec
-from llmbox.reader.scratch import ScratchReader
+from llmbox.preview.files import preview
 from llmbox.sandbox.capability import Method
-from llmbox.sandbox.sandbox import READING_DECLARATIONS
+from llmbox.sources.mounts.mounts import Footprint, Mounts
+from llmbox.sources.mounts.opening import OpenMounts
+from llmbox.sources.mounts.rules import Rules
+from llmbox.sources.mounts.source import MountedFiles
+from llmbox.sources.mounts.spec import MountSpec
 
 
 class Files:
@@ -37,18 +35,17 @@ class Files:
         changes = scope.run.one(Changes, lambda: Changes(journal()))
         self._reader = scope.reader
         self._reader.warm()
-        scratch = scope.run.one(ScratchReader, lambda: ScratchReader(self._reader.max_memory))
-        self._spools = scope.own.hold(Spools(scratch))
-        self._writing = Writing(self.mounts, scope.gate, changes, self._reader, self._spools)
-        scope.declarations.append(READING_DECLARATIONS.read_text("utf-8"))
+        files = MountedFiles(self.mounts, self._reader, self._ledger.read)
+        readers = readers_for("fs", files, scope)
+        self._writing = Writing(self.mounts, scope.gate, changes, self._reader, queries_of(scope))
         scope.previews.append(self._preview)
         scope.checkers.append(Citing(self.mounts, self._reader, self._ledger).check)
         cursors = partial(scope.own.one, Cursors, lambda: Cursors(None))
         self.methods: dict[str, Method] = {
-            **Reads(self.mounts, self._reader, self._ledger).methods,
-            **Browsing(self.mounts, self._reader, self._ledger).methods,
-            **Following(self.mounts, self._reader, self._ledger, cursors).methods,
-            **Sql(self.mounts, scratch, self._ledger).methods,
+            **readers.methods,
+            **Shortcuts(self.mounts, readers, self._ledger).methods,
+            **Browsing(self.mounts, files, self._reader).methods,
+            **Following(files, self._reader, cursors).methods,
             **self._writing.methods,
         }
 
@@ -71,7 +68,6 @@ class Files:
 
     def forget_use(self) -> None:
         self.mounts.footprint = Footprint()
-        self._spools.close()
 
     def needs(self) -> Needs:
         return narrowest(self.mounts, *self._granted)

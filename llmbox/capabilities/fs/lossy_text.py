@@ -7,11 +7,13 @@ import asyncio
 from contextlib import suppress
 
 from llmbox.errors import CallError
-from llmbox.formats.text import Decoder
-from llmbox.mounts import disk
-from llmbox.mounts.mounts import Place
+from llmbox.sources.mounts import disk
+from llmbox.sources.mounts.mounts import Place
+from llmbox.sources.spool import Spool
+from llmbox.sources.text import Decoder
 
 REPLACEMENT = "\ufffd".encode()
+_SEARCHED_AT_ONCE = 1 << 22
 
 
 async def refuse_over(place: Place) -> None:
@@ -30,3 +32,11 @@ async def refuse_over(place: Place) -> None:
             ' when you read it and when you write it, such as {encoding: "windows-1252"}',
             path=place.path,
         )
+
+
+async def is_in(rows: Spool) -> bool:
+    for at in range(0, len(rows), _SEARCHED_AT_ONCE):
+        if REPLACEMENT in rows[at : at + _SEARCHED_AT_ONCE + len(REPLACEMENT)]:
+            return True
+        await asyncio.sleep(0)
+    return False

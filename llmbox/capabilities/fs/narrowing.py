@@ -8,9 +8,9 @@ from pathlib import Path
 
 from llmbox.capabilities.protocol import Needs
 from llmbox.errors import CallError
-from llmbox.mounts.mounts import Mount, Mounts
-from llmbox.mounts.paths import is_within
-from llmbox.mounts.spec import MountSpec
+from llmbox.sources.mounts.mounts import Mount, Mounts
+from llmbox.sources.mounts.paths import is_within
+from llmbox.sources.mounts.spec import MountSpec
 
 _MAX_FILES = 4
 

@@ -4,23 +4,28 @@ import asyncio
 import errno
 import json
 import os
-from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing, nullcontext
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from llmbox.capabilities.fs import editing, lossy_text
 from llmbox.capabilities.fs.changes import Changed, Changes, state_at
-from llmbox.capabilities.fs.spools import Spools, format_of
 from llmbox.effects.gate import Detail, Gate, not_done
 from llmbox.errors import CallError
-from llmbox.formats import compression
-from llmbox.formats.editing import encoded_for, encoded_like
-from llmbox.mounts import disk
-from llmbox.mounts.mounts import Mounts, PathRefusal, Place
+from llmbox.formats.jobs import WriteRows
+from llmbox.formats.parts import Layout
+from llmbox.formats.tables import format_for
+from llmbox.formats.text.editing import encoded_for, encoded_like
 from llmbox.notes import Note
-from llmbox.reader.client import Reader
+from llmbox.reader.client import Opened, Reader, Supply
+from llmbox.reading.queries import Queries
 from llmbox.sandbox.capability import Call, Method, Result
+from llmbox.sources import compression
+from llmbox.sources.mounts import disk
+from llmbox.sources.mounts.mounts import Mounts, PathRefusal, Place
+from llmbox.sources.spool import Spool
 from llmbox.system.drafts import system_error
 from llmbox.system.writers import BeingWritten
 
@@ -30,9 +35,9 @@ MAX_TREE = 100_000  # entries in a folder that is renamed or removed
 
 class Writing:
     def __init__(
-        self, mounts: Mounts, gate: Gate, changes: Changes, reader: Reader, spools: Spools
+        self, mounts: Mounts, gate: Gate, changes: Changes, reader: Reader, queries: Queries
     ) -> None:
-        self._spools = spools
+        self._queries = queries
         self._reader = reader
         self._diff = partial(editing.diff, reader)
         self._mounts = mounts
@@ -41,10 +46,8 @@ class Writing:
         self._lossy: set[str] = set()  # the files that were written with U+FFFD in them
         self.methods: dict[str, Method] = {
             "fs.write": partial(_on_path, self._write),
-            "fs.beginRows": partial(_on_path, self._begin_rows),
-            "fs.addRows": self._add_rows,
+            "fs.checkRows": partial(_on_path, self._check_rows),
             "fs.writeRows": partial(_on_path, self._write_rows),
-            "fs.endRows": self._end_rows,
             "fs.append": partial(_on_path, self._append),
             "fs.edit": partial(_on_path, self._edit),
             "fs.mkdir": partial(_on_path, self._mkdir),
@@ -74,33 +77,30 @@ class Writing:
         else:
             self._lossy.discard(place.real)
 
-    async def _begin_rows(self, call: Call, path: str) -> Result:
+    async def _check_rows(self, call: Call, path: str) -> Result:
+        """Before they are handed over, which may take long."""
         self._writable_file(path)
-        format_of(path)
-        return Result(self._spools.begin())
-
-    async def _add_rows(self, call: Call) -> Result:
-        self._spools[call.argument("spool", int)].add(call.body)
-        return Result()
-
-    async def _end_rows(self, call: Call) -> Result:
-        self._spools.drop(call.argument("spool", int))
+        format_for(path)
         return Result()
 
     async def _write_rows(self, call: Call, path: str) -> Result:
         """The body is JSON: the columns, and those with dates."""
-        place, number = self._writable_file(path), call.argument("spool", int)
-        kind, count = format_of(path), call.argument("count", int)
-        start = self._spools[number][:2000].decode(errors="ignore").split("\n")[:5]
-        layout = json.loads(call.body) | {"format": kind, "rows": count}
-        layout |= {name: call.optional(name, str) for name in ("sheet", "encoding")}
-        is_text = kind not in ("xlsx", "parquet")
-        await self._guard_text(place, is_text and self._spools[number].has_lossy_text)
-        with ExitStack() as opened:
-            state = state_at(place)
-            old = opened.enter_context(disk.open_file(place)).fileno() if state else None
-            notes = await self._spools.encode(number, place.path, layout, old)
-        data = self._spools[number]
+        place, rows = self._writable_file(path), self._queries.rows[call.argument("spool", int)]
+        kind, count = path.rpartition(".")[2].lower(), call.argument("count", int)
+        start = rows[:2000].decode(errors="ignore").split("\n")[:5]
+        chosen: dict[str, Any] = {name: call.optional(name, str) for name in ("sheet", "encoding")}
+        layout = Layout(kind, rows=count, **json.loads(call.body), **chosen)
+        is_text, state = not format_for(path).starts, state_at(place)
+        await self._guard_text(place, is_text and await lossy_text.is_in(rows))
+        data, notes = rows, list[Note]()
+        if format_for(path).writer:
+            with disk.open_file(place) if state else nullcontext() as old:
+                opened = [
+                    Opened(place.path, x) for x in (rows.descriptor, old and old.fileno()) if x
+                ]
+                data, notes = await _gathered(
+                    self._queries.reader.stream(WriteRows(layout), Supply.of(*opened))
+                )
 
         def detail() -> Awaitable[str] | str:
             if not is_text or len(data) > editing.MAX_DIFFED:
@@ -281,3 +281,13 @@ def _head(place: Place, size: int) -> bytes | None:
             return file.read(size)
     except FileNotFoundError:
         return None
+
+
+async def _gathered(results: AsyncGenerator[Result, None]) -> tuple[Spool, list[Note]]:
+    made, notes = Spool("fs.writeRows"), list[Note]()
+    async with aclosing(results):
+        async for result in results:
+            assert not isinstance(result.body, str)
+            made.add(result.body)
+            notes += result.notes
+    return made, notes

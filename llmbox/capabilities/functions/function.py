@@ -19,7 +19,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from llmbox.capabilities.functions.marking import is_read_only
 from llmbox.errors import CallError, KeywordError, UsageError
-from llmbox.formats import typescript
+from llmbox.sandbox import typescript
 from llmbox.system.wording import cut
 
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)

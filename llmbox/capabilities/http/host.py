@@ -13,10 +13,10 @@ from llmbox.capabilities.http.secrets import SecretKeeper
 from llmbox.capabilities.protocol import Needs, Scope
 from llmbox.config.variables import Secret, Secrets
 from llmbox.effects.gate import not_done
-from llmbox.formats.text import Decoder
-from llmbox.mounts.mounts import Mounts
 from llmbox.notes import Note
 from llmbox.sandbox.capability import Call, Method, Result
+from llmbox.sources.mounts.mounts import Mounts
+from llmbox.sources.text import Decoder
 
 _SHOWN = 1 << 16  # of a body, for approval
 _CAUTION = "with --http, scripts can send mounted files anywhere; --allow-host would narrow it."

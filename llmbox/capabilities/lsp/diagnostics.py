@@ -9,8 +9,8 @@ from lsprotocol.types import Diagnostic, DiagnosticSeverity
 
 from llmbox.capabilities.lsp.language_server import LanguageServer, Unresponsive
 from llmbox.errors import CallError
-from llmbox.formats.text import Decoder
 from llmbox.jail.workspace import Workspace
+from llmbox.sources.text import Decoder
 from llmbox.system.wording import cut
 
 WAIT_SECONDS = 10

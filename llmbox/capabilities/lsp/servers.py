@@ -13,7 +13,7 @@ from llmbox.errors import CallError, UsageError
 from llmbox.jail.jail import Command
 from llmbox.jail.programs import JailedPrograms
 from llmbox.jail.workspace import Workspace
-from llmbox.mounts.mounts import Mounts
+from llmbox.sources.mounts.mounts import Mounts
 
 
 class Servers:

@@ -10,8 +10,8 @@ from llmbox.capabilities.mcp.server import Server
 from llmbox.capabilities.protocol import Needs
 from llmbox.effects.gate import Gate, not_done
 from llmbox.errors import CallError
-from llmbox.formats import typescript
 from llmbox.notes import Note
+from llmbox.sandbox import typescript
 from llmbox.sandbox.capability import Call, Method, Result
 
 _MAX_DECLARED = 10_000  # characters for one server, in the prompt or from `describe`

@@ -20,10 +20,10 @@ from llmbox.jail.jobs import Job, Jobs
 from llmbox.jail.layout import Layout
 from llmbox.jail.programs import JailedPrograms
 from llmbox.jail.workspace import Workspace
-from llmbox.mounts.mounts import Mounts
-from llmbox.mounts.rules import Rules
 from llmbox.notes import Note
 from llmbox.sandbox.capability import Call, Method, Refusal, Result
+from llmbox.sources.mounts.mounts import Mounts
+from llmbox.sources.mounts.rules import Rules
 from llmbox.system.clipping import clip
 
 _CAVEAT = "It runs in a jail with no network. `llmbox undo` does not cover what it writes."

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Self
 
 from llmbox.capabilities.protocol import Capability, Flag, Scope, Traits
 from llmbox.config.folders import settings_folder
-from llmbox.mounts.mounts import Mounts
+from llmbox.sources.mounts.mounts import Mounts
 
 _SKILLS = Flag("--skills/--no-skills", "Offer your skills, and those of the mounts.")
 

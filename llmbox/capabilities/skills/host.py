@@ -5,10 +5,10 @@ from pathlib import Path, PurePath
 
 from llmbox.capabilities.protocol import Needs
 from llmbox.errors import CallError
-from llmbox.mounts import documents
-from llmbox.mounts.documents import DocumentFolder, MountedFolder, Unusable
-from llmbox.mounts.mounts import Mounts
 from llmbox.sandbox.capability import Call, Method, Refusal, Result
+from llmbox.sources.mounts import documents
+from llmbox.sources.mounts.documents import DocumentFolder, MountedFolder, Unusable
+from llmbox.sources.mounts.mounts import Mounts
 
 
 @dataclass(frozen=True)

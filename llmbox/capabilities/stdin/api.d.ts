@@ -2,6 +2,9 @@
 declare namespace stdin {
   function read(options?: { encoding: string }): string;
   function lines(options?: LineOptions): Iterator<string>;
-  function logs(options?: LogOptions): Iterator<Entry>;
   function rows(options?: RowOptions): Iterator<object>;
+  function logs(options?: LogOptions): Iterator<Entry>;
+  function patterns(options?: LogOptions): { pattern; count; level; first: Entry; last }[];
+  function sql(query: string, params?): object[]; // one DuckDB SELECT: from stdin
+  function data(options?: { format }): any; // JSON, YAML, TOML or XML
 }

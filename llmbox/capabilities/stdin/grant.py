@@ -31,9 +31,9 @@ class InputGrant:
         if (file := self.stdin) is None:
             return None
         from llmbox.capabilities.stdin.host import StandardInput
-        from llmbox.capabilities.stdin.replay import Replay
+        from llmbox.sources.pipes import Pipe
 
-        return StandardInput(scope.session.one(Replay, lambda: Replay(file)), scope)
+        return StandardInput(scope.session.one(Pipe, lambda: Pipe(file)), scope)
 
 
 GRANT = InputGrant

@@ -1,13 +1,9 @@
 "use strict";
 
-const streams = require("reading/streams");
+const { sql, grep, ...readers } = require("reading/readers").readersOf("stdin");
 
-exports.globals = {
-  stdin: {
-    read: (options) => streams.text("stdin.read", {}, options),
-    lines: (options) => streams.lines("stdin.lines", {}, options),
-    logs: (options) => require("logs/logs").logs("stdin", {}, options),
-    patterns: (options) => require("logs/patterns").patterns("stdin", {}, options),
-    rows: (options) => streams.rows("stdin.rows", {}, options),
-  },
-};
+// There is only one source, so a script does not name it.
+const stdin = { sql, grep: (pattern, options) => grep(pattern, "stdin", options) };
+for (const [name, reader] of Object.entries(readers)) stdin[name] = (...rest) => reader("stdin", ...rest);
+
+exports.globals = { stdin };

@@ -1,29 +1,37 @@
-from collections.abc import AsyncGenerator, Sequence
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from llmbox.capabilities.protocol import Needs, Scope
-from llmbox.capabilities.stdin.replay import Replay
+from llmbox.capabilities.readers import readers_for
 from llmbox.effects import excerpts
 from llmbox.effects.evidence import Citation, Mention
-from llmbox.formats.content import PIECE_SIZE
-from llmbox.reader.calls import job_for
-from llmbox.reader.client import Origin, Supply
-from llmbox.sandbox.capability import Call, Method, Result
-from llmbox.sandbox.sandbox import READING_DECLARATIONS
-from llmbox.system.threads import in_thread
+from llmbox.errors import CallError
+from llmbox.preview import descriptions
+from llmbox.preview.jobs import SAMPLE_SIZE
+from llmbox.preview.samples import Sample, Sampler
+from llmbox.reader.client import Supply
+from llmbox.sources.pipes import Pipe
+from llmbox.sources.source import Use
 
-_METHODS = [f"stdin.{each}" for each in ("read", "pieces", "lines", "rows", "logHeads", "logLines")]
+NAME, IN_THE_RECEIPT = "stdin", "<stdin>"
+PATIENCE_SECONDS, SAMPLE_SECONDS = 0.1, 0.5  # of the preview
+_PREVIEW_ROOM = 4000
 
 
 class StandardInput:
-    folder = Path(__file__).parent
+    """The capability, and the source that its readers draw on."""
 
-    def __init__(self, replay: Replay, scope: Scope) -> None:
-        self._replay, self._ledger, self._reader = replay, scope.gate.ledger, scope.reader
+    folder = Path(__file__).parent
+    common_start = ""
+
+    def __init__(self, pipe: Pipe, scope: Scope) -> None:
+        self._pipe, self._ledger, self._reader = pipe, scope.gate.ledger, scope.reader
         self._used = False
-        scope.declarations.append(READING_DECLARATIONS.read_text("utf-8"))
         scope.checkers.append(self._check)
-        self.methods: dict[str, Method] = dict.fromkeys(_METHODS, self._stream)
+        scope.previews.append(self._preview)
+        self.methods = readers_for(NAME, self, scope).methods
 
     @property
     def description(self) -> str:
@@ -35,34 +43,43 @@ class StandardInput:
     def needs(self) -> Needs:
         return Needs(notes=["It reads standard input."] * self._used)
 
-    def _stream(self, call: Call) -> AsyncGenerator[Result, None]:
-        self._used = True
-        job, arguments = job_for(call, self._reader.max_memory)
-        origin = Origin(self._pieces(is_counted=job != "log_heads"))
-        return self._reader.stream(job, arguments | {"piped": self._piped}, origin)
+    def claims(self, name: str) -> bool:
+        return name.partition("/")[0].lower() == NAME
 
-    @property
-    def _piped(self) -> dict[str, object]:
-        return {"name": "stdin", "size": self._replay.size}
+    def supply(self, names: list[str], use: Use) -> Supply:
+        self._used = True
+        opened = [self._pipe.opened(NAME, inner=each.partition("/")[2]) for each in names]
+        return Supply.of(*opened)._replace(on_read=self.count)
+
+    def count(self, name: str, size: int) -> None:
+        self._ledger.read(IN_THE_RECEIPT, size)
+
+    def is_visible(self, path: str) -> bool:
+        return True
 
     async def _check(self, mentions: Sequence[Mention]) -> dict[Mention, Citation]:
-        ours = [each for each in mentions if each.path in ("stdin", "<stdin>")]
-        if not (ours and "<stdin>" in self._ledger.files_read):
+        ours = [each for each in mentions if each.path in (NAME, IN_THE_RECEIPT)]
+        if not (ours and IN_THE_RECEIPT in self._ledger.files_read):
             return {x: Citation(x.path, x.line, problem="this run did not read it") for x in ours}
-        origin, lines = Origin(self._pieces(is_counted=False)), (each.line for each in ours)
-        redactor = self._ledger.redactor
-        cited = await excerpts.cite(
-            self._reader, origin, "stdin", lines, redactor, piped=self._piped
-        )
+        supply, lines = Supply.of(self._pipe.opened(NAME)), (each.line for each in ours)
+        cited = await excerpts.cite(self._reader, supply, NAME, lines, self._ledger.redactor)
         return {each: cited[each.line] for each in ours}
 
-    async def _pieces(self, is_counted: bool) -> Supply:
-        offset = 0
-
-        def read_on() -> bytes:
-            return self._replay.read_at(offset, PIECE_SIZE)
-
-        while piece := await in_thread(read_on):
-            offset += len(piece)
-            self._ledger.read("<stdin>", len(piece) * is_counted)
-            yield piece
+    async def _preview(self, question: str, with_listings: bool) -> str:
+        """Of what has arrived. A pipe that is silent does not hold up the question."""
+        pipe, redactor = self._pipe, self._ledger.redactor
+        with suppress(TimeoutError, CallError):
+            async with asyncio.timeout(SAMPLE_SECONDS):
+                await pipe.take_ready(SAMPLE_SIZE + 1, PATIENCE_SECONDS)
+        if not pipe.has_any:
+            return ""
+        sample = Sample(NAME, is_named=True, may_go_on=not pipe.has_ended)
+        sampler = Sampler(
+            lambda _: Supply.of(pipe.opened(NAME, waits=False)), self._reader, redactor
+        )
+        await sampler.fill([sample], SAMPLE_SECONDS)
+        if not with_listings:
+            return descriptions.heading(sample)
+        return "\n\n".join(
+            filter(None, descriptions.describe([sample], [], redactor, _PREVIEW_ROOM))
+        )

@@ -19,7 +19,7 @@ from llmbox.cli.render.usage import usage_table
 from llmbox.errors import UsageError
 from llmbox.history import store
 from llmbox.jail.jobs import Job, Jobs
-from llmbox.providers.protocol import Usage
+from llmbox.outcomes import Usage
 from llmbox.runs.grants import Grants
 from llmbox.system.clipping import clip
 from llmbox.system.wording import count, when

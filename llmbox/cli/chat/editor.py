@@ -16,8 +16,8 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from llmbox.cli.chat.interrupts import Interrupted
 from llmbox.cli.render.streams import inert
 from llmbox.config.folders import input_history_file, make_private_folder
-from llmbox.mounts import mentions
-from llmbox.mounts.mounts import Mounts
+from llmbox.preview import attachments
+from llmbox.sources.mounts.mounts import Mounts
 
 _MENTION = re.compile(r'(?:^|[\s(])@("[^"]*|[^\s"]*)$')
 _TAKES_PATH = re.compile(r"/(?:mount|save) +(.*)")
@@ -103,6 +103,6 @@ class _Completer(Completer):
         for completion in self.get_completions(document, event):
             yield completion
         if mention := _MENTION.search(document.text_before_cursor):
-            for path in await mentions.completions(self._mounts(), mention[1].removeprefix('"')):
+            for path in await attachments.completions(self._mounts(), mention[1].removeprefix('"')):
                 quoted = '"' + path + '"' * (not path.endswith("/")) if " " in path else path
                 yield Completion(quoted, -len(mention[1]), display=inert(path))

@@ -13,12 +13,12 @@ from llmbox.cli.render.evidence import evidence_lines
 from llmbox.cli.render.streams import inert
 from llmbox.cli.render.terminal import Terminal, open_console
 from llmbox.history.record import Record
-from llmbox.mounts.mentions import attachments
-from llmbox.mounts.mounts import Mounts
+from llmbox.preview.attachments import attachments
 from llmbox.runs.options import Options
 from llmbox.runs.question import Question
 from llmbox.runs.run import Run
 from llmbox.runs.session import Session
+from llmbox.sources.mounts.mounts import Mounts
 
 
 class Chat:

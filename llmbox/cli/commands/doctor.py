@@ -50,7 +50,9 @@ def _package_versions() -> dict[str, str]:
 
 
 async def _try_worker() -> Confinement:
-    async with aclosing(Sandbox((), Limits(), {}, lambda *_: None, lambda _: None, ())) as sandbox:
+    async with aclosing(
+        Sandbox((), (), Limits(), {}, lambda *_: None, lambda _: None, ())
+    ) as sandbox:
         return await sandbox.confinement()
 
 

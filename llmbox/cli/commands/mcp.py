@@ -1,7 +1,7 @@
 """The MCP servers in config.toml."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,16 +10,6 @@ import typer
 from llmbox.cli.render.streams import complain, say
 from llmbox.cli.signals import run_to_end
 from llmbox.config import settings
-
-
-def is_command(words: Sequence[str]) -> bool:
-    """Of the words after `mcp`. Any others are the rest of a prompt."""
-    match words:
-        case ["list"] | ["-h" | "--help"] | ["list" | "login" | "import", "-h" | "--help"]:
-            return True
-        case ["login" | "import", argument]:
-            return not argument.startswith("-")
-    return False
 
 
 def group() -> typer.Typer:

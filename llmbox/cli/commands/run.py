@@ -104,7 +104,7 @@ def _print(output: Output) -> None:
 
 
 def _read(file: str) -> str:
-    from llmbox.formats.text import Decoder
+    from llmbox.sources.text import Decoder
 
     decoder = Decoder()
     try:

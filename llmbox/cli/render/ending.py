@@ -12,7 +12,7 @@ import typer
 from llmbox.cli.render.streams import complain, write, write_data
 from llmbox.errors import UsageError
 from llmbox.history.record import Record
-from llmbox.providers.protocol import Usage
+from llmbox.outcomes import Usage
 from llmbox.runs import receipts
 from llmbox.runs.run import Run
 from llmbox.system.wording import count, dollars

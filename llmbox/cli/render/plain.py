@@ -6,9 +6,9 @@ from llmbox.agent.events import Event, Notice, Script
 from llmbox.charts.chart import Chart
 from llmbox.cli.render.charts import show_chart
 from llmbox.cli.render.streams import write
+from llmbox.outcomes import Round
 from llmbox.providers.protocol import Downloading, Loading
 from llmbox.providers.retries import Retrying
-from llmbox.sandbox.rounds import Round
 from llmbox.sandbox.sandbox import Output
 
 

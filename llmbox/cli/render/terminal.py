@@ -19,10 +19,10 @@ from llmbox.cli.render.markdown import CODE_THEME, THEME, StreamedReply
 from llmbox.cli.render.plain import remark
 from llmbox.cli.render.progress import describe
 from llmbox.cli.render.streams import inert
-from llmbox.providers.protocol import Downloading, Loading, Text, Usage
+from llmbox.outcomes import Round, Usage
+from llmbox.providers.protocol import Downloading, Loading, Text
 from llmbox.providers.retries import Retrying
 from llmbox.sandbox.capability import Progress
-from llmbox.sandbox.rounds import Round
 from llmbox.sandbox.sandbox import Output
 from llmbox.system.wording import count
 

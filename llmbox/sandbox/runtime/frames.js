@@ -77,7 +77,7 @@ exports.receive = (staged, patience) => {
     if (isHeld) slots[slot] = 0;
     isHeld = false;
   };
-  if (slot && frame.value === "lines") return { __proto__: null, ...frame, nextPart: partsOf(body, true), drop };
+  if (slot && frame.kind === "lines") return { __proto__: null, ...frame, nextPart: partsOf(body, true), drop };
   frame.body = frame.text ? decode(body) : new Bytes(body);
   drop();
   return frame;

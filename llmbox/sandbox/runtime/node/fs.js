@@ -23,7 +23,7 @@ function readFile(path, options) {
   const encoding = encodingOf(options);
   const stdin = isStdin(path) && granted("stdin");
   if (/^utf-?8$/i.test(encoding)) return stdin ? stdin.read() : own.read(path);
-  const bytes = stdin ? require("reading/streams").bytes("stdin.pieces", {}) : own.bytes(path);
+  const bytes = stdin ? stdin.bytes() : own.bytes(path);
   return encoding ? toBuffer(bytes).toString(encoding) : toBuffer(bytes);
 }
 

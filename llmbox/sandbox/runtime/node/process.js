@@ -39,7 +39,7 @@ const members = {
   stdout: output("stdout"),
   stderr: output("stderr"),
   get stdin() {
-    return (input ??= granted("stdin") && require("node/streams").readable("stdin", {}));
+    return (input ??= granted("stdin") && require("node/streams").readable("stdin", { path: "stdin", source: ["stdin"] }));
   },
   cwd: () => require("node/path").resolve(),
   exit: (code = members.exitCode) => exit(code),

@@ -1,0 +1,22 @@
+"""Gives a capability every reader, on a source of its own."""
+
+from llmbox.capabilities.protocol import Scope
+from llmbox.reader.scratch import ScratchReader
+from llmbox.reading.host import DECLARATIONS, LIBRARIES, Readers
+from llmbox.reading.queries import Queries
+from llmbox.sources.source import Source
+
+
+def readers_for(space: str, source: Source, scope: Scope) -> Readers:
+    """Its guest side gets them from `readersOf(space)`, in reading/readers.js."""
+    scope.declarations.append(DECLARATIONS.read_text("utf-8"))
+    scope.libraries.extend(LIBRARIES)
+    return Readers(space, source, scope.reader, queries_of(scope))
+
+
+def queries_of(scope: Scope) -> Queries:
+    scratch = scope.run.one(ScratchReader, lambda: ScratchReader(scope.reader.max_memory))
+    if not (queries := scope.own.get(Queries)):
+        queries = scope.own.hold(Queries(scratch))
+        scope.afterwords.append(queries.after_script)
+    return queries

@@ -1,0 +1,1 @@
+"""JSON, YAML, TOML and XML as one value."""

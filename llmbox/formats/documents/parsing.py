@@ -1,0 +1,104 @@
+"""A JSON, YAML, TOML or XML file as one value, in JSON for runtime/json.js."""
+
+import json
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from llmbox.errors import CallError
+from llmbox.sources.content import Content
+from llmbox.sources.file_kinds import PACKED
+
+MAX_DOCUMENT_MB = 100
+_ENDING = re.compile(rf"\.(\w+?)(?:{PACKED})?$")
+_BY_ENDING = {"json": "json", "yaml": "yaml", "yml": "yaml", "toml": "toml", "xml": "xml"}
+_BY_START = {b"{": "json", b"[{": "json", b"<": "xml", b"---": "yaml", b"%YAML": "yaml"}
+
+
+def as_json(content: Content, kind: str | None, encoding: str | None) -> str:
+    limit = MAX_DOCUMENT_MB << 20
+    if (content.size or 0) > limit or len(content.head(limit + 1)) > limit:
+        advice = "For records in JSON, use fs.rows, with {path} if they are under a key"
+        raise content.error("EFBIG", f"fs.data takes up to {MAX_DOCUMENT_MB} MB. {advice}")
+    kind = _BY_ENDING.get(kind.lower()) if kind else _kind_of(content)
+    if not kind:
+        raise content.error("EINVAL", 'pass {format: "json"}, or "yaml", "toml" or "xml"')
+    try:
+        value = _PARSERS[kind](content, encoding)
+        return json.dumps(value, default=lambda moment: moment.isoformat())
+    except RecursionError:
+        raise content.error("EBADMSG", "it is nested too deeply") from None
+    except CallError:
+        raise
+    except ValueError as error:
+        raise content.error("EBADMSG", f"it is not valid {kind.upper()}: {error}") from None
+
+
+def _kind_of(content: Content) -> str | None:
+    ending, start = (
+        _ENDING.search(content.name.lower()),
+        content.head(1000).lstrip(b"\xef\xbb\xbf \t\r\n"),
+    )
+    starts = (kind for mark, kind in _BY_START.items() if start.startswith(mark))
+    return _BY_ENDING.get(ending[1] if ending else "") or next(starts, None)
+
+
+def _text(content: Content, encoding: str | None) -> str:
+    return "".join(content.decode(content.unpacked(), encoding))
+
+
+def _json(content: Content, encoding: str | None) -> Any:
+    def checked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(found := dict(pairs)) < len(pairs):
+            [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+            content.warn("repeated keys", f"the key {key!r} is repeated. Its last value was kept.")
+        return found
+
+    try:
+        return json.loads(_text(content, encoding), object_pairs_hook=checked)
+    except json.JSONDecodeError as error:
+        advice = ". For several values, use fs.rows" * (error.msg == "Extra data")
+        raise ValueError(f"{error.msg}, on line {error.lineno}{advice}") from None
+
+
+def _yaml(content: Content, encoding: str | None) -> Any:
+    from llmbox.formats.documents import yaml_documents
+
+    return yaml_documents.load(_text(content, encoding), content.warn)
+
+
+def _toml(content: Content, encoding: str | None) -> Any:
+    text = _text(content, encoding)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        last = f"line {text.rstrip().count(chr(10)) + 1}, the last"
+        raise ValueError(str(error).replace("end of document", last)) from None
+
+
+def _xml(content: Content, encoding: str | None) -> Any:
+    """Unless told otherwise, expat follows the file's own declaration of its encoding."""
+    from xml.parsers.expat import ExpatError
+
+    import xmltodict
+
+    data = _text(content, encoding) if encoding else b"".join(content.unpacked())
+    try:
+        return xmltodict.parse(data, disable_entities=True)
+    except (ExpatError, LookupError) as error:
+        raise ValueError(error) from None
+    except ValueError as error:
+        if "entities" not in str(error):
+            raise
+        reason = "it declares entities, which could expand without limit. Read it with fs.read"
+        raise content.error("EBADMSG", reason) from None
+
+
+_PARSERS: dict[str, Callable[[Content, str | None], Any]] = {
+    "json": _json,
+    "yaml": _yaml,
+    "toml": _toml,
+    "xml": _xml,
+}

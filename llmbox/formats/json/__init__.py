@@ -1,0 +1,1 @@
+"""JSON as records: on lines, in an array or under a key."""

@@ -1,1 +1,0 @@
-"""The folders and files that were granted: their paths, rules and descriptors."""

@@ -1,0 +1,109 @@
+"""The columns of a table or the keys of JSON records, from a sample that is already bounded."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from llmbox.errors import CallError
+from llmbox.formats import tables
+from llmbox.formats.parts import TableOptions
+from llmbox.preview import json_samples, summaries
+from llmbox.preview.findings import Profile
+from llmbox.sources.content import Content
+
+_MAX_ROWS, _MAX_CELLS, _MAX_COLUMNS = 2000, 12_000, 300
+_MAX_DEPTH, _FEW_KEYS = 4, 40
+_HEADER = re.compile(r'"?[^\W\d][\w .()%/#-]{0,40}"?(?:([,;|\t])"?[^\W\d][\w .()%/#-]{0,40}"?)++')
+
+
+def looks_like_table(text: str) -> bool:
+    """For a file whose name does not say: a line of headings, over lines with as many cells."""
+    first, *rest = text.lstrip().splitlines()[:5] or [""]
+    found = _HEADER.fullmatch(first)
+    return bool(found and rest and all(x.count(found[1]) >= first.count(found[1]) for x in rest))
+
+
+def of_table(content: Content, is_whole: bool, sheet: str | None = None) -> Profile:
+    name = content.name
+    names: list[str] = []
+    rows: list[list[str]] = []
+    problems = []
+    try:
+        rows.extend(_rows(content, TableOptions(sheet=sheet), names))
+    except CallError as error:  # in part of a file, the fault may only be that it was cut
+        problems = [str(error)] if is_whole else []
+    kept = rows[: _most_rows(len(names))]
+    found = [
+        summaries.describe(_spelled(each), (row[at] for row in kept if at < len(row)), len(kept))
+        for at, each in enumerate(names[:_MAX_COLUMNS])
+    ]
+    extent = _extent(len(kept), is_whole and len(kept) == len(rows) and not problems, "rows")
+    notes = [x.text.removeprefix(f"{name}: ") for x in content.report.news()["notes"]]
+    where = "" if sheet is None else f" of sheet {json.dumps(sheet, ensure_ascii=False)}"
+    return Profile(f"Columns{where}, {extent}", found, notes + problems + _beyond(len(names)))
+
+
+def of_json(text: str, is_whole: bool) -> Profile | None:
+    sample = json_samples.read(text, is_whole)
+    if not sample:
+        return None
+    widths = {n: len(dict(_leaves(sample.records[0], n))) for n in range(1, _MAX_DEPTH + 1)}
+    depth = max(n for n, width in widths.items() if width <= max(_FEW_KEYS, widths[1]))
+    records = sample.records[: _most_rows(widths[depth])]
+    values = defaultdict(list)
+    for record in records:
+        for key, value in _leaves(record, depth):
+            values[key].append(value)
+    keys = list(values)[:_MAX_COLUMNS]
+    found = [summaries.describe(key, values[key], len(records), is_json=True) for key in keys]
+    notes = sample.notes + _beyond(len(values))
+    if sample.is_document:
+        return Profile("Keys of the JSON document", found, notes, has_records=False)
+    extent = _extent(len(records), is_whole and len(records) == len(sample.records), "records")
+    where = f" under {{path: {json.dumps(sample.path, ensure_ascii=False)}}}" if sample.path else ""
+    return Profile(f"Keys of the JSON records{where}, {extent}", found, notes)
+
+
+def _rows(content: Content, options: TableOptions, names: list[str]) -> Iterator[list[str]]:
+    """Keeps `names` up to date."""
+    for body, kind, width, _ in tables.rows(content, options):
+        if kind == "names":
+            names[:] = json.loads(body)
+        elif kind == "lists":
+            yield from json.loads(body)
+        elif kind == "run":
+            cells = body.decode().split("\x1f")[:-1]
+            yield from (cells[at : at + width] for at in range(0, len(cells), width))
+
+
+def _leaves(value: Any, depth: int, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Each is named as a script would reach it. An array's first object stands for the rest."""
+    if depth and value and isinstance(value, dict):
+        for key, inner in value.items():
+            if key.isidentifier():
+                step = f".{key}" if path else key
+            else:
+                step = f"[{json.dumps(key, ensure_ascii=False)}]"
+            yield from _leaves(inner, depth - 1, path + step)
+    elif depth and value and isinstance(value, list) and isinstance(value[0], dict):
+        yield from _leaves(value[0], depth - 1, f"{path}[0]")
+    else:
+        yield path or "(the record itself)", value
+
+
+def _spelled(name: str) -> str:
+    return name if name.isidentifier() else json.dumps(name, ensure_ascii=False)
+
+
+def _most_rows(width: int) -> int:
+    return max(5, min(_MAX_ROWS, _MAX_CELLS // (width or 1)))
+
+
+def _extent(count: int, is_all: bool, unit: str) -> str:
+    return f"from all {count:,} {unit}" if is_all else f"from only the first {count:,} {unit}"
+
+
+def _beyond(width: int) -> list[str]:
+    return [f"{width - _MAX_COLUMNS:,} more columns are not shown."] * (width > _MAX_COLUMNS)

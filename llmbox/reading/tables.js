@@ -1,0 +1,113 @@
+// sql(), and the handing over of a script's own rows: as a table for it, or for fs.writeRows.
+"use strict";
+
+const { call, stream, warn } = require("runtime/bridge");
+const { failure } = require("runtime/errors");
+
+const { rawJSON, stringify } = JSON;
+const BATCH_SIZE = 1 << 18;
+const headers = new WeakMap(); // of results, so that one with no rows is still written with its columns
+
+const wrongType = (message) => failure("ERR_INVALID_ARG_TYPE", message, TypeError);
+
+// What JSON.stringify would refuse, or turn into {}.
+function whole(value) {
+  if (typeof value === "bigint") return rawJSON(`${value}`);
+  if (value instanceof Map) return Object.fromEntries(value);
+  return value instanceof Set ? [...value] : value;
+}
+
+function parameter(key, value) {
+  if (value === undefined) throw wrongType(`sql: the parameter at ${key} is undefined. For NULL, pass null`);
+  if (this[key] instanceof Date) return { $date: this[key].toISOString() };
+  return typeof value === "number" && !Number.isFinite(value) ? { $number: `${value}` } : whole(value);
+}
+
+const isRow = (value) => typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
+const mayHoldRows = (value) =>
+  Array.isArray(value) ? value.length === 0 || isRow(value[0]) : typeof value === "object" && Boolean(value?.[Symbol.iterator]);
+
+exports.sql = (space, text, params) => {
+  if (typeof text !== "string" || text.includes("\0")) throw wrongType(`${space}.sql: the query must be a string, with no NUL`);
+  if (typeof (params ?? []) !== "object") throw wrongType(`${space}.sql: params must be an array, with a value for each ?`);
+  const query = require("runtime/restored").inSql(text);
+  const isByName = !Array.isArray(params ?? []);
+  const values = isByName ? { ...params } : (params ?? []);
+  const candidates = isByName ? Object.keys(values).filter((name) => mayHoldRows(values[name])) : [];
+  const [spools, all] = [{}, []];
+  try {
+    for (const name of candidates.length > 0 ? call(`${space}.sqlTables`, { candidates }, query).value : []) {
+      spools[name] = call("rows.begin", {}).value;
+      handOver(spools[name], values[name], `${space}.sql`);
+      delete values[name];
+    }
+    const results = stream(`${space}.sql`, { spools }, `${query}\0${stringify(values, parameter)}`);
+    for (const batch of require("reading/rows").rows(results, (names) => headers.set(all, names))) {
+      for (const row of batch) all.push(row);
+    }
+  } finally {
+    for (const spool of Object.values(spools)) call("rows.drop", { spool });
+  }
+  return all;
+};
+
+class Layout {
+  dates = new Set();
+  texts = new Set(); // the columns with a text such as "1.10", which a number would not give back
+
+  count = 0;
+  #caller;
+
+  constructor(names, caller) {
+    this.columns = new Set(names);
+    this.#caller = caller;
+  }
+
+  line(row) {
+    if (typeof row !== "object" || row === null || Array.isArray(row) || row instanceof Promise) {
+      throw wrongType(`${this.#caller}: each row must be an object, as in {region, total}`);
+    }
+    const record = row instanceof Map ? Object.fromEntries(row) : row;
+    let isPlain = true;
+    this.count++;
+    for (const name of Object.keys(record)) {
+      const value = record[name];
+      this.columns.add(name);
+      if (typeof value === "string" && value.endsWith("0") && /^-?\d+\.\d+$/.test(value)) this.texts.add(name);
+      if (typeof value === "string" || value === null || value === undefined) continue;
+      isPlain &&= typeof value === "number" || typeof value === "boolean";
+      if (value instanceof Date) this.dates.add(name);
+      if ((typeof value === "number" || value instanceof Date) && !Number.isFinite(+value)) {
+        warn(`${this.#caller}: ${value} in the column ${stringify(name)} became an empty cell.`);
+      }
+    }
+    return `${isPlain ? stringify(record) : stringify(record, (_, value) => whole(value))}\n`;
+  }
+}
+
+// Sends them to a spool as lines of JSON, a few at a time.
+function handOver(spool, rows, caller) {
+  const layout = new Layout(Array.isArray(rows) && rows.length === 0 ? headers.get(rows) : [], caller);
+  let text = "";
+  for (const row of rows) {
+    text += layout.line(row);
+    if (text.length < BATCH_SIZE) continue;
+    call("rows.add", { spool }, text);
+    text = "";
+  }
+  call("rows.add", { spool }, text);
+  return layout;
+}
+
+exports.writeRows = (path, rows, options) => {
+  const known = require("reading/options").known("fs.writeRows", options, ["sheet", "encoding"]);
+  if (typeof rows !== "object" || !rows?.[Symbol.iterator]) throw wrongType("fs.writeRows: rows must be an array or an iterator of objects");
+  call("fs.checkRows", { path });
+  const spool = call("rows.begin", {}).value;
+  try {
+    const { count, ...layout } = handOver(spool, rows, "fs.writeRows");
+    call("fs.writeRows", { path, spool, count, ...known }, stringify(layout, (_, value) => whole(value)));
+  } finally {
+    call("rows.drop", { spool });
+  }
+};
