@@ -1,12 +1,19 @@
 """Seeded test data."""
 
 import csv
+import json
 import random
+from contextlib import ExitStack
 from datetime import datetime, timedelta
 from pathlib import Path
 
 _LEVELS = ["INFO"] * 16 + ["DEBUG", "DEBUG", "WARN", "ERROR"]
 _PATHS = ["/api/orders", "/api/users", "/health", "/static/app.js", "/api/search?q=kettle"]
+_SERVICES = ["gateway", "orders", "payments", "search", "accounts", "mailer"]
+_WORDS = """request connection session order payment cache index worker queue token user account
+    query batch upload retry client server backend shard lease record message handler socket opened
+    closed accepted finished started loaded stored skipped renewed received flushed scheduled for
+    from with after before into the slow stale empty pending remote local total, cart invoice"""
 
 
 def write_log(path: Path, megabytes: int) -> None:
@@ -25,21 +32,48 @@ def write_log(path: Path, megabytes: int) -> None:
             moment += timedelta(hours=1)
 
 
-def write_varied_log(path: Path, entries: int) -> None:
-    """Of 200 templates, some far commoner than others, each with a few values."""
+def write_entries(count: int) -> None:
+    """The same entries as app.log, app.ndjson, app.csv and, with some newlines, broken.csv.
+
+    Their messages come from 200 templates, a few of them very common. One in twenty is an error.
+    """
     chance, start = random.Random(3), datetime(2026, 1, 1)
-    words = ["".join(chance.choices("aeioustrnl", k=chance.randint(3, 9))) for _ in range(400)]
+    words = _WORDS.split()
     values = ["{0}", "id={0:x}", "10.0.{1}.7:443", "/data/{1}/part", "{1} ms"]
     templates = [
-        f"{chance.choice(_LEVELS)} [worker-{{1}}] app.{chance.choice(words)}: "
-        + " ".join(chance.sample(words + values * 25, chance.randint(4, 12)))
+        " ".join(
+            [*chance.sample(words, 2), *chance.sample(words + values * 8, chance.randint(3, 9))]
+        )
         for _ in range(200)
     ]
-    chosen = chance.choices(templates, [1 / rank for rank in range(1, 201)], k=entries)
-    with path.open("w") as file:
+    names = ["time", "level", "service", "message", "ms"]
+    with ExitStack() as stack:
+        text, lines, plain, broken = (
+            stack.enter_context(open(name, "w", newline=""))
+            for name in ("app.log", "app.ndjson", "app.csv", "broken.csv")
+        )
+        tables = [csv.writer(each, lineterminator="\n") for each in (plain, broken)]
+        for table in tables:
+            table.writerow(names)
+        chosen = chance.choices(templates, [1 / rank for rank in range(1, 201)], k=count)
         for number, template in enumerate(chosen):
+            time = (
+                f"{(start + timedelta(milliseconds=20 * number)).isoformat('T', 'milliseconds')}Z"
+            )
+            level, service, ms = (
+                chance.choice(_LEVELS),
+                chance.choice(_SERVICES),
+                chance.randrange(900),
+            )
             message = template.format(chance.getrandbits(40), chance.randrange(250))
-            file.write(f"{start + timedelta(seconds=number // 50):%FT%T}Z {message}\n")
+            message += " deadlock" * (number % 15_000 == 7)
+            text.write(f"{time} {level} [{service}] {message} ms={ms}\n")
+            row = [time, level, service, message, ms]
+            lines.write(
+                json.dumps(dict(zip(names, row, strict=True)), separators=(",", ":")) + "\n"
+            )
+            tables[0].writerow(row)
+            tables[1].writerow([*row[:3], message + "\nsee above" * (number % 1000 == 500), ms])
 
 
 def write_table(path: Path, rows: int) -> None:

@@ -21,7 +21,7 @@ def llmbox(script: str) -> list[str]:
 
 
 def patterns() -> None:
-    data.write_varied_log(Path("app.log"), 1_000_000)
+    data.write_entries(1_000_000)
     ours = llmbox("fs.patterns('app.log').reduce((sum, each) => sum + each.count, 0)")
     times = race({"ours": ours, "drain3": [sys.executable, "-c", DRAIN]}, repeats=3)
     rates = {name: int(each.output) / each.seconds for name, each in times.items()}

@@ -48,7 +48,8 @@ def declarations(*names: str) -> None:
 
 
 def source(script: str) -> None:
-    cog.out(f"```js\n{(PACKAGE.parent / script).read_text()}```\n")
+    language = "js" if script.endswith(".js") else "text"
+    cog.out(f"```{language}\n{(PACKAGE.parent / script).read_text()}```\n")
 
 
 def example(script: str, *flags: str) -> None:

@@ -3,7 +3,8 @@
 import json
 
 from llmbox.formats import tables
-from llmbox.formats.parts import TableOptions
+from llmbox.formats.json import lines
+from llmbox.formats.parts import Cells, JsonLines, Names, Records, TableOptions
 from llmbox.reader.report import ReadReport
 from llmbox.sources.content import Content
 
@@ -13,22 +14,25 @@ def parsed(pieces, **options):
 
 
 def read(pieces, **options):
-    """The rows, and the warnings."""
-    return rows_of(Content("table", pieces, None, ReadReport()), **options)
+    """The rows, and the notes."""
+    return rows_of(Content("table", [*pieces], None, ReadReport()), **options)
 
 
 def rows_of(content, **options):
-    """As reading/rows.js takes the parts."""
+    """With every cell as text."""
     names, rows = [], []
-    for body, kind, width, _ in tables.rows(content, TableOptions(**options)):
-        if kind == "names":
-            names = json.loads(body)
-        elif kind == "records":
-            rows += json.loads(body)
+    for piece in tables.rows(content, TableOptions(**options)):
+        if isinstance(piece, Names):
+            names = piece.names
+        elif isinstance(piece, Records | JsonLines):
+            batches = [piece] if isinstance(piece, Records) else lines.checked(piece)
+            rows += [record for each in batches for record in json.loads(each.json)]
         else:
-            cells = body.decode().split("\x1f")[:-1]
+            cells = [] if isinstance(piece, Cells) else piece.cells.decode().split("\x1f")[:-1]
             lists = (
-                json.loads(body) if kind == "lists" else zip(*[iter(cells)] * width, strict=True)
+                piece.rows
+                if isinstance(piece, Cells)
+                else zip(*[iter(cells)] * piece.width, strict=True)
             )
             rows += [dict(zip(names, [*each, *[""] * len(names)], strict=False)) for each in lists]
     return rows, [note.text for note in content.report.news()["notes"]]

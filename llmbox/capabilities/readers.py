@@ -1,7 +1,7 @@
 """Gives a capability every reader, on a source of its own."""
 
 from llmbox.capabilities.protocol import Scope
-from llmbox.reader.scratch import ScratchReader
+from llmbox.reader.scratch import Loan, ScratchReaders
 from llmbox.reading.host import DECLARATIONS, LIBRARIES, Readers
 from llmbox.reading.queries import Queries
 from llmbox.sources.source import Source
@@ -15,7 +15,8 @@ def readers_for(space: str, source: Source, scope: Scope) -> Readers:
 
 
 def queries_of(scope: Scope) -> Queries:
-    scratch = scope.run.one(ScratchReader, lambda: ScratchReader(scope.reader.max_memory))
+    lender = scope.session.one(ScratchReaders)
+    scratch = scope.run.one(Loan, lambda: lender.lend(scope.reader.max_memory)).reader
     if not (queries := scope.own.get(Queries)):
         queries = scope.own.hold(Queries(scratch))
         scope.afterwords.append(queries.after_script)

@@ -3,7 +3,7 @@
 import os
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -43,7 +43,8 @@ def connect(room: MemoryBudget, served: Served | None = None) -> Iterator[Connec
             connection.register_filesystem(served)
         allowed = ", ".join(map(literal, filter(None, [PREFIX, room.scratch])))
         connection.execute(
-            f"set TimeZone = 'UTC'; set enable_progress_bar = false;"
+            f"set global TimeZone = 'UTC'; set enable_progress_bar = false;"
+            " set lambda_syntax = 'ENABLE_SINGLE_ARROW';"
             f" set allowed_directories = [{allowed}];"
             " set enable_external_access = false; set lock_configuration = true"
         )
@@ -63,14 +64,15 @@ def errors() -> Iterator[None]:
             message = f"ENOMEM: the query ran out of memory. {advice}. ({reason})"
             raise CallError("ENOMEM", message) from error
         message = re.sub(r"\n+LINE \d+:.*", "", str(error).replace(PREFIX, ""), flags=re.DOTALL)
-        if re.search(r"No function matches.*VARCHAR|Cannot compare.*VARCHAR", message):
-            advice = "A column with any cell that is not a plain number or an ISO time is text"
-            message = f"{message.partition(chr(10))[0]}\n{advice}: use try_cast(name as double)."
         raise CallError("ERR_SQL", message.strip()) from error
 
 
 def literal(text: str) -> str:
     return "'{}'".format(text.replace("'", "''").replace("\0", "\ufffd"))
+
+
+def literals(texts: Iterable[str]) -> str:
+    return ", ".join(map(literal, texts))
 
 
 def identifier(name: str) -> str:

@@ -1,25 +1,23 @@
-"""A query's result as parts for rows.js. DuckDB writes the JSON, so no digit is lost on the way."""
+"""A query's result as JSON. DuckDB writes it, so no digit is lost on the way."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 from llmbox.duck.database import Connection, identifier
-from llmbox.reader.job import Part
 
 _ROWS_AT_ONCE = 2048
 
 
-def parts(connection: Connection, query: str, parameters: Any = None) -> Iterator[tuple[Part, int]]:
-    """Each with its count of cells."""
+def rows(
+    connection: Connection, query: str, parameters: Any = None
+) -> tuple[list[str], Iterator[tuple[bytes, int]]]:
+    """The names; and the rows, a few at a time, as a JSON array of arrays with their count."""
     described = connection.execute(f"describe from ({query}\n)", parameters).fetchall()
     names = [each[0] for each in described]
     cells = [_plain(identifier(name), connection.sqltype(kind)) for name, kind, *_ in described]
     connection.execute(f"select json_array({', '.join(cells)}) from ({query}\n)", parameters)
-    yield Part(json.dumps(names).encode(), "names"), 0
-    while rows := connection.fetchmany(_ROWS_AT_ONCE):
-        text = f"[{','.join([row[0] for row in rows])}]"
-        yield Part(text.encode(), "values"), len(rows) * len(names)
+    batches = iter(lambda: connection.fetchmany(_ROWS_AT_ONCE), [])
+    return names, ((f"[{','.join([row[0] for row in x])}]".encode(), len(x)) for x in batches)
 
 
 def _plain(value: str, kind: Any, depth: int = 0) -> str:

@@ -35,11 +35,13 @@ class Rows(NamedTuple):
     options: TableOptions
 
     def run(self, given: JobInput) -> Iterator[Part]:
-        from llmbox.formats import tables
+        from llmbox.formats.sending import Sender
+        from llmbox.formats.tables import tables_in
 
-        for content in tables.tables_in(Inputs(given)):
-            yield Part(b"")  # so that the parent can name the file, if it is the reader's last
-            yield from tables.rows(content, self.options)
+        sender = Sender(self.options)
+        for content in tables_in(Inputs(given)):
+            yield Part(b"", "file")  # by which the parent can name it, if the reader dies
+            yield from sender.parts(content)
 
 
 class Document(NamedTuple):

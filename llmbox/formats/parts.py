@@ -1,15 +1,8 @@
-"""A table on its way to a script, or from one. The kind of a part says what its body is:
-
-names     JSON: the columns, until further notice
-lists     JSON: rows, each a list of cells
-run       rows whose cells each end with SEPARATOR. The part's value is their width
-values    JSON: rows, each a list of values of any type, and exact (see runtime/json.js)
-records   JSON: the rows themselves; or `bigints`, if they are to be exact
-"""
+"""The forms in which a table's rows leave a format, and in which a script's rows reach one."""
 
 import json
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from llmbox.errors import CallError
 from llmbox.sources.content import Content
@@ -33,17 +26,59 @@ class TableOptions(NamedTuple):
     header: int | None = None  # its line, or 0 if there is none
     sheet: str | None = None
     path: str | None = None  # to the records in a JSON document
-    bigint: bool = False
+    raw: bool = False  # no row is left out, and no cell mended
+    decimal: str | None = None
+    dates: Literal["dmy", "mdy"] | None = None
+    # For SQL: given the names, the places of the columns that a run should have.
+    wanted: Callable[[list[str]], list[int]] | None = None
+
+
+class Names(NamedTuple):
+    """The columns, until further notice."""
+
+    names: list[str]
+    delimiter: str | None = None  # if cells are text that someone typed. For a sheet, ""
+    only_adds: bool = False  # to those before, so the rows just above have these too
+
+
+class Cells(NamedTuple):
+    """Rows of text. One may be shorter than the names."""
+
+    rows: list[list[str]]
 
 
 class Run(NamedTuple):
-    """Rows of one width. Each cell is followed by SEPARATOR."""
+    """Many plain rows of text at once. Each cell is followed by SEPARATOR.
+
+    With `columns`, it is for SQL and has only those: see `csv/cutting.js`.
+    """
 
     cells: bytes
-    lines: int
+    rows: int
+    width: int
+    columns: list[int] | None = None
 
-    def last(self, width: int) -> list[str]:
-        return [each.decode() for each in self.cells.rsplit(SEPARATOR, width + 1)[-width - 1 : -1]]
+
+class Values(NamedTuple):
+    """Rows of typed values, as a JSON array of arrays."""
+
+    json: bytes
+
+
+class Records(NamedTuple):
+    """Rows that name their own columns, as a JSON array."""
+
+    json: bytes
+
+
+class JsonLines(NamedTuple):
+    """What should be one object on each line, though nothing has checked that yet."""
+
+    lines: bytes
+    carefully: Callable[[], Iterator[Records]]  # reads them, if they prove not to be
+
+
+Piece = Names | Cells | Run | Values | Records | JsonLines
 
 
 class Layout(NamedTuple):

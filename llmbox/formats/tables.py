@@ -5,8 +5,8 @@ from importlib import import_module
 from typing import NamedTuple
 
 from llmbox.errors import CallError
-from llmbox.formats.parts import SAMPLE_SIZE, Layout, TableOptions
-from llmbox.reader.job import JobInput, Part
+from llmbox.formats.parts import SAMPLE_SIZE, Layout, Piece, TableOptions
+from llmbox.reader.job import JobInput
 from llmbox.reader.report import BINARY
 from llmbox.sources.content import Content, is_binary
 from llmbox.sources.file_kinds import SQLITE
@@ -57,7 +57,7 @@ def format_of(content: Content, options: TableOptions) -> Format:
     return next(x for x in texts if import_module(f"llmbox.{x.reader}").recognises(sample, options))
 
 
-def rows(content: Content, options: TableOptions) -> Iterator[Part]:
+def rows(content: Content, options: TableOptions) -> Iterator[Piece]:
     module = import_module(f"llmbox.{format_of(content, options).reader}")
     yield from module.rows(content, options._replace(sheet=content.inner or options.sheet))
 

@@ -1,6 +1,8 @@
 """What a read has to tell besides its data: its notes, and how much it has read."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llmbox.errors import CallError
@@ -27,6 +29,7 @@ class ReadReport:
         self._done = 0
         self._read: dict[str, int] = {}
         self._notes: list[Note] = []
+        self._copy: list[Note] | None = None
         self.skipped = Tally()
         self._names: dict[tuple[int, int], str] = {}
         self._totals: Counter[str] = Counter()
@@ -55,9 +58,19 @@ class ReadReport:
 
     def add(self, note: Note) -> None:
         """A thousand files with one flaw must not bury the output: see `sum_up`."""
+        if self._copy is not None:
+            self._copy.append(note)
         self._topics[topic := note._replace(text="")] += 1
         if not note.topic or self._topics[topic] <= _FILES_FOR_A_TOPIC:
             self._notes.append(note._replace(text=cut(note.text, _MAX_NOTE)))
+
+    @contextmanager
+    def copied_to(self, notes: list[Note]) -> Iterator[None]:
+        self._copy = notes
+        try:
+            yield
+        finally:
+            self._copy = None
 
     def mark(self) -> Mark:
         return len(self._notes), self._topics.copy()

@@ -4,7 +4,17 @@ import socket
 
 from llmbox.sandbox.spawn import Program, Spawned, spawn
 
-_PACKAGES = ("llmbox", "apsw", "backports", "duckdb", "_duckdb", "et_xmlfile", "fsspec", "isal")
+_PACKAGES = (
+    "llmbox",
+    "apsw",
+    "backports",
+    "msgspec",
+    "duckdb",
+    "_duckdb",
+    "et_xmlfile",
+    "fsspec",
+    "isal",
+)
 _PACKAGES_TOO = ("openpyxl", "py_mini_racer", "webencodings", "xmltodict", "yaml")
 READER = Program("llmbox.reader.main", _PACKAGES + _PACKAGES_TOO)
 SQL_READER = READER._replace(module="llmbox.sql.main")

@@ -107,13 +107,16 @@ def _table_options(whole: Call) -> TableOptions:
         raise CallError("ERR_INVALID_ARG_VALUE", 'delimiter must be one character, such as ";"')
     if (quote := call.optional("quote", str)) not in (None, "", '"', "'"):
         raise CallError("ERR_INVALID_ARG_VALUE", """quote must be '"', "'", or "" for none""")
-    kinds = {
-        "encoding": str,
-        "sheet": str,
-        "header": int,
-        "path": str,
-        "bigint": bool,
-        "comments": bool,
-    }
+    if call.optional("decimal", str) not in (None, ".", ",") or call.optional("dates", str) not in (
+        None,
+        "dmy",
+        "mdy",
+    ):
+        raise CallError(
+            "ERR_INVALID_ARG_VALUE", 'decimal must be "." or ",", and dates "dmy" or "mdy"'
+        )
+    kinds: dict[str, type] = dict.fromkeys(
+        ("encoding", "sheet", "path", "decimal", "dates"), str
+    ) | {"header": int, "comments": bool, "raw": bool}
     others: dict[str, Any] = {name: call.optional(name, kind) for name, kind in kinds.items()}
     return TableOptions(delimiter=delimiter, quote=quote, **others)

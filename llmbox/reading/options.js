@@ -1,16 +1,15 @@
 // A misspelt option would otherwise be ignored, and the result look right.
 "use strict";
 
-const { slip } = require("runtime/bridge");
+const { failure } = require("runtime/errors");
 
-// Gives the options that are known, by name. A string stands for the encoding, as in Node.
+// Gives the options by name. A string stands for the encoding, as in Node.
 exports.known = (method, options, names) => {
   if (typeof options === "string") return { encoding: options };
-  const isOdd = options instanceof RegExp || Array.isArray(options) || typeof options === "function";
-  const has = `It has ${names.join(", ")}.`;
-  if (isOdd) slip(`${method} takes an object of options, and ignored what it was given. ${has}`);
-  for (const name of isOdd ? [] : Object.keys(options ?? {})) {
-    if (!names.includes(name)) slip(`${method} has no option ${JSON.stringify(name)}, and ignored it. ${has}`);
-  }
+  const refuse = (fault) => {
+    throw failure("ERR_INVALID_ARG_VALUE", `${method} ${fault}. It has ${names.join(", ")}.`, TypeError);
+  };
+  if (options instanceof RegExp || Array.isArray(options) || typeof options === "function") refuse("takes an object of options");
+  for (const name of Object.keys(options ?? {})) if (!names.includes(name)) refuse(`has no option ${JSON.stringify(name)}`);
   return Object.fromEntries(names.map((name) => [name, options?.[name]]));
 };

@@ -1,5 +1,5 @@
-// Says so when a script reads a column that the table does not have. That is done by the rows'
-// prototype, so a column that exists costs nothing.
+// Answers for a column that a row does not have: with the one of that name in another letter case,
+// or else with a warning. That is done by the rows' prototype, so a column that exists costs nothing.
 "use strict";
 
 const { slip } = require("runtime/bridge");
@@ -19,35 +19,40 @@ function complain(key, names) {
   slip(`rows have no column ${stringify(key)}.${near ? ` Is it ${stringify(near)}?` : ""} They have ${all}.`);
 }
 
-// `onMiss` is told of each name once.
-function watching(onMiss) {
+// `onMiss` is told of each name once. `names` gives those that there are.
+function watching(names, onMiss) {
   const seen = new Set(PROBES);
+  const meant = new Map(); // for each name that was asked for, those that differ only in case
+  let known = 0;
   return new Proxy({}, {
     get(target, key, row) {
-      if (typeof key === "string" && !(key in target) && seen.size < seen.add(key).size) onMiss(key);
-      return Reflect.get(target, key, row);
+      if (typeof key !== "string" || key in target) return Reflect.get(target, key, row);
+      if (known !== (known = names.size)) meant.clear();
+      if (!meant.has(key)) meant.set(key, [...names].filter((name) => name.toLowerCase() === key.trim().toLowerCase()));
+      for (const name of meant.get(key)) if (Object.hasOwn(row, name)) return row[name];
+      if (seen.size < seen.add(key).size) onMiss(key);
+      return undefined;
     },
   });
 }
 
-exports.forTable = (names) => watching((key) => complain(key, names));
+exports.forTable = (names) => watching(new Set(names), (key) => complain(key, names));
 
 // A record may lack a key that others have, so only one that none had is a slip. The first
 // records of each batch stand for the rest.
 exports.forRecords = () => {
   const [keys, missed] = [new Set(), new Set()];
-  const prototype = watching((key) => missed.add(key));
+  const prototype = watching(keys, (key) => missed.add(key));
   const isRecord = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
-  let watched = 0;
   require("runtime/main").beforeEnd(() => {
-    for (const key of missed) if (!keys.has(key)) complain(key, [...keys]);
+    for (const key of missed) if (![...keys].some((name) => name.toLowerCase() === key.toLowerCase())) complain(key, [...keys]);
   });
   return {
     watch(batch) {
       for (const record of batch.slice(0, 200).filter(isRecord)) {
         if (keys.size < 1000) for (const key of Object.keys(record)) keys.add(key);
-        if (watched++ < 1000) Object.setPrototypeOf(record, prototype);
       }
+      for (const record of batch) if (isRecord(record)) Object.setPrototypeOf(record, prototype);
     },
     // After the script has had the batch: a rare key may be further on.
     settle(text) {

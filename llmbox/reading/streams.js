@@ -78,9 +78,9 @@ exports.grep = (method, args, pattern, options) => {
   return new Items(doubting(batches, pattern));
 };
 
-const ROW_OPTIONS = ["delimiter", "quote", "comments", "header", "sheet", "path", "bigint", "encoding"];
+const ROW_OPTIONS = ["delimiter", "quote", "comments", "header", "sheet", "path", "bigint", "raw", "decimal", "dates", "encoding"];
 
 exports.rows = (method, args, options) => {
   const settings = known(method, options, ROW_OPTIONS);
-  return new Items(require("reading/rows").rows(stream(method, { ...args, options: settings })));
+  return new Items(require("reading/rows").rows(stream(method, { ...args, options: settings }), settings));
 };

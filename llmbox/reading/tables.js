@@ -42,7 +42,7 @@ exports.sql = (space, text, params) => {
       delete values[name];
     }
     const results = stream(`${space}.sql`, { spools }, `${query}\0${stringify(values, parameter)}`);
-    for (const batch of require("reading/rows").rows(results, (names) => headers.set(all, names))) {
+    for (const batch of require("reading/rows").rows(results, { onNames: (names) => headers.set(all, names) })) {
       for (const row of batch) all.push(row);
     }
   } finally {

@@ -1,9 +1,12 @@
 """The jobs behind sql(). They run in the reader that has a scratch folder."""
 
+import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from llmbox.reader.job import JobInput, Part
+
+_PROGRESS_SECONDS = 0.1
 
 
 class TableName(NamedTuple):
@@ -37,5 +40,9 @@ class RunQuery(NamedTuple):
         with Execution(Query(self.query, self.script_tables), given) as execution:
             for content in tables_in(Inputs(given)):
                 yield Part(b"")  # so that the parent can name the file, if it is the reader's last
-                execution.add(content)
+                shown = time.monotonic()
+                for _ in execution.add(content):
+                    if time.monotonic() > shown + _PROGRESS_SECONDS:
+                        shown = time.monotonic()
+                        yield Part(b"")
             yield from execution.result(self.parameters)

@@ -7,9 +7,23 @@ from llmbox.errors import CallError
 from llmbox.formats.parts import TableOptions
 from llmbox.sql.queries import Table
 
-_SYNONYMS = {"delim": "delimiter", "sep": "delimiter", "table": "sheet"}
-_KINDS: dict[str, type] = dict.fromkeys(("encoding", "delimiter", "quote", "sheet", "path"), str)
-_KINDS |= {"comments": bool, "all_varchar": bool, "filename": bool, "skip": int, "header": int}
+_SYNONYMS = {
+    "delim": "delimiter",
+    "sep": "delimiter",
+    "table": "sheet",
+    "decimal_separator": "decimal",
+}
+_KINDS: dict[str, type] = dict.fromkeys(
+    ("encoding", "delimiter", "quote", "sheet", "path", "decimal", "dates"), str
+)
+_KINDS |= {
+    "raw": bool,
+    "comments": bool,
+    "all_varchar": bool,
+    "filename": bool,
+    "skip": int,
+    "header": int,
+}
 # What these ask for is done anyway.
 _IMPLIED = {"auto_detect", "sample_size", "union_by_name", "compression", "format", "null_padding"}
 _IMPLIED |= {"maximum_object_size", "max_line_size", "parallel", "bigint"}
@@ -24,6 +38,8 @@ class Reading(NamedTuple):
 
 def reading(connection: Connection, table: Table) -> Reading | None:
     """None if it has an option that only DuckDB's own reader knows."""
+    if table.parameter:
+        return Reading(TableOptions(path=""), False, False, False)
     wanted = {_SYNONYMS.get(k, k): v for k, v in table.options.items() if k not in _IMPLIED}
     if "objects" in table.function or not wanted.keys() <= _KINDS.keys():
         return None
@@ -38,5 +54,16 @@ def reading(connection: Connection, table: Table) -> Reading | None:
     if given.get("quote", "") not in ("", '"', "'") or given.get("delimiter") in [*'"\r\n']:
         raise CallError("ERR_SQL", f"{table.function}: that quote or delimiter cannot be used")
     line = skip + 1 if skip is not None and header != 0 else None if header is True else header
-    flags = given.pop("all_varchar", False), given.pop("filename", False), header is False
+    if given.get("decimal", ".") not in (".", ",") or given.get("dates", "dmy") not in (
+        "dmy",
+        "mdy",
+    ):
+        raise CallError(
+            "ERR_SQL", f"{table.function}: decimal is '.' or ',', and dates is 'dmy' or 'mdy'"
+        )
+    flags = (
+        given.pop("all_varchar", False) or given.get("raw", False),
+        given.pop("filename", False),
+        header is False,
+    )
     return Reading(TableOptions(header=None if line is None else int(line), **given), *flags)

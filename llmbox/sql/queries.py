@@ -14,6 +14,7 @@ import duckdb
 
 from llmbox.duck.database import Connection, errors, literal
 from llmbox.errors import CallError
+from llmbox.sql.uses import Uses, nodes
 
 Node = dict[str, Any]
 _READERS = re.compile(
@@ -25,6 +26,8 @@ _QUOTED_OR_PARAMETER = re.compile(
     r"""'[^']*'|"[^"]*"|--.*|/\*[\s\S]*?\*/|\$(\w*)\$[\s\S]*?\$\1\$|\$\w+"""
 )
 _MAX_TABLES = 200
+_INTERPOLATING = ("median", "quantile_cont", "percentile_cont", "mad")
+INEXACT = "_llmbox_inexact"  # a macro that makes a DECIMAL a DOUBLE
 
 
 class Table(NamedTuple):
@@ -45,6 +48,7 @@ class Query:
     def __init__(self, text: str, candidates: Collection[str] = ()) -> None:
         """`candidates` are the parameters that hold rows, and so may stand where a table goes."""
         self.tables: list[Table] = []
+        self._aliases: dict[str, str] = {}  # the view that each stands for
         self._candidates = {f"${name}" for name in candidates}
         with errors(), _parser().cursor() as self._parser:
             if candidates:  # only a name can stand there, so try them all as names
@@ -53,6 +57,8 @@ class Query:
                 text, self.tables = _as_names(text, self._candidates), []
             tree = self._tree(text)
             self._visit(tree, frozenset())
+            self.uses = Uses(tree, self._aliases)
+            self._make_inexact(tree)
             self.text = self._text(tree)
 
     def _tree(self, text: str) -> Node:
@@ -123,8 +129,26 @@ class Query:
             self.tables.append(table := Table(view, *wanted))
         kept: Node = {key: node[key] for key in ("sample", "column_name_alias") if key in node}
         kept["alias"] = node.get("alias") or alias
+        self._aliases[kept["alias"].lower()] = table.view
         node.clear()
         node |= kept | {"type": "BASE_TABLE", "table_name": table.view}
+
+    def _make_inexact(self, tree: Node) -> None:
+        """DuckDB cuts a median of decimals to their own scale: that of 0.1 and 0.2 is 0.1."""
+
+        def calls_in(node: Node) -> list[Node]:
+            return [x for x in nodes(node) if x.get("function_name") in _INTERPOLATING]
+
+        for item in [item for each in nodes(tree) for item in each.get("select_list", ())]:
+            if not item["alias"] and calls_in(item):
+                item["alias"] = self._expression(item)
+        for call in calls_in(tree):
+            orders = (call.get("order_bys") or {}).get("orders")  # as in WITHIN GROUP
+            for holder in (orders or call.get("arguments") or [])[:1]:
+                [statement] = self._tree(f"select {INEXACT}(1)")["statements"]
+                [wrapper] = statement["node"]["select_list"]
+                wrapper["arguments"][0]["expression"] = holder["expression"]
+                holder["expression"] = wrapper
 
     def _expression(self, value: Node) -> str:
         tree = self._tree("select 1")

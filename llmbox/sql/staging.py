@@ -1,142 +1,331 @@
-"""Holds the rows that `formats.tables` gives, as text, in a table that can spill to disk."""
+"""Copies the wanted columns of some files, as text, into Parquet files."""
 
-import csv
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
-from io import StringIO
-from typing import Any
+import os
+import re
+import uuid
+import weakref
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from hashlib import blake2b
+from itertools import zip_longest
+from typing import Any, Literal, NamedTuple
 
-from llmbox.duck.database import Connection, literal
+import duckdb
+
+from llmbox.duck.database import Connection, identifier, literal, literals
 from llmbox.duck.served import Bytes, Served
 from llmbox.errors import CallError
-from llmbox.formats.parts import SEPARATOR
-from llmbox.reader.job import Part
+from llmbox.formats import tables
+from llmbox.formats.cells.columns import Column
+from llmbox.formats.parts import (
+    Cells,
+    JsonLines,
+    Names,
+    Run,
+    TableOptions,
+    Values,
+    compact,
+)
+from llmbox.notes import Note
+from llmbox.sources.content import Content
 
 MAX_COLUMNS = 5000
-_BATCH_SIZE = 3 << 20  # each statement costs milliseconds, so many small parts go in one
-_QUOTE = "\x1e"
-_AS_RECORD = "if(json_type(j) = 'OBJECT', j, json_object('value', j))"
+_GLANCE_SIZE = 1 << 17  # of a file's first rows, by which it is seen whether other columns matter
+_SAMPLED_LINES = 20  # of each block of unchecked JSON, for its keys
+_WRAP = "\x1e"  # in place of a quote. The form of a row is that of formats/csv/cutting.js
+_NEEDS_WRAP = re.compile("[\r\n\x1e\x1f]").search
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@lru_cache(maxsize=4 * MAX_COLUMNS)
+def slot_of(name: str) -> str:
+    """A column's name in the Parquet files, which is the same in any letter case."""
+    return f"c{blake2b(name.lower().encode(errors='replace'), digest_size=8).hexdigest()}"
 
 
 @dataclass
-class Slot:
-    """A column's place. Ours are numbered, since SQL takes `Id` and `id` for one name."""
+class StagedFile:
+    name: str
+    delimiter: str | None = None  # None unless its cells are text that someone typed
+    names: dict[str, str] = field(default_factory=dict)  # as SQL has each, by the file's own
+    kinds: defaultdict[str, set[type]] = field(default_factory=lambda: defaultdict(set))  # by slot
+    _taken: set[str] = field(default_factory=set)
 
-    cell: str
-    is_text: bool = False  # in some file, as in a CSV, so any type may be read into it
-    structure: Any = "NULL"  # of its JSON values
+    def learn(self, names: Sequence[str]) -> None:
+        """SQL cannot tell `Id` from `id`, so the second becomes `id_2`."""
+        for name in (each for each in names if each not in self.names):
+            free, count = name or "column", 1
+            while free.lower() in self._taken:
+                free = f"{name or 'column'}_{(count := count + 1)}"
+            self.names[name] = _SURROGATE.sub("\ufffd", free)
+            self._taken.add(free.lower())
+        if len(self.names) > MAX_COLUMNS:
+            raise CallError(
+                "E2BIG", f"E2BIG: a table in SQL can have {MAX_COLUMNS:,} columns. Use fs.rows"
+            )
 
 
-class Staging:
-    """The column `file` has each row's file, by number."""
+class Staged:
+    """Its Parquet files last as long as it does."""
 
-    def __init__(self, connection: Connection, served: Served, name: str) -> None:
-        self._execute, self._served, self.name = connection.execute, served, name
-        self.slots: dict[str, Slot] = {}
-        self._shape: tuple[str, list[str]] = "", []  # of the batch: its kind, and its columns
-        self._batch: list[bytes] = []
-        self._files: list[int] = []
-        self._size = 0
-        self._execute(f"create temp table {name} (file integer)")
+    def __init__(self, wanted: Mapping[str, str] | None) -> None:
+        # The query's spelling of each name, by that in lower case. None is all.
+        self.wanted = wanted
+        self.files: list[StagedFile] = []
+        self.paths: list[str] = []
+        self.slots: set[str] = set()
+        self.notes: list[Note] = []
+        weakref.finalize(self, _remove, self.paths)
 
-    def add(self, file: int, parts: Iterable[Part]) -> None:
+
+class _Batch(NamedTuple):
+    form: Literal["text", "values", "lines"]
+    keys: list[str]  # the files' own names for the columns
+    slots: list[str]
+    bodies: list[tuple[StagedFile, bytes | JsonLines]]
+
+
+class Stager:
+    """DuckDB copies each batch on a thread, while the next is being read."""
+
+    def __init__(
+        self,
+        staged: Staged,
+        connection: Connection,
+        served: Served,
+        pool: ThreadPoolExecutor,
+        folder: str,
+        batch_size: int,
+    ) -> None:
+        self.staged, self._connection, self._served = staged, connection, served
+        self._pool, self._folder, self._batch_size = pool, folder, batch_size
+        self._batch, self._size = _Batch("text", [], [], []), 0
+        self._going: deque[tuple[_Batch, Future[str]]] = deque()
+
+    def add(self, content: Content, options: TableOptions) -> Iterator[None]:
+        """Yields now and then, so that progress can be shown."""
+        self.staged.files.append(file := StagedFile(content.name))
         names: list[str] = []
-        for body, kind, width, _ in parts:
-            if kind == "names":
-                self._reserve(names := json.loads(body))
-            elif kind == "lists":
-                self._hold(file, "text", names, _lines(file, json.loads(body), len(names)))
-            elif kind == "run":
-                self._hold(file, "text", names[:width], _lines_of_run(file, body, width))
+        grid = _Grid(self, file)
+        for piece in tables.rows(content, options._replace(wanted=grid.places)):
+            if isinstance(piece, Names):
+                grid.release()
+                file.delimiter = piece.delimiter
+                file.learn(names := piece.names)
+                grid.names = names
+            elif isinstance(piece, Cells | Run):
+                grid.add(piece)
+            elif isinstance(piece, JsonLines):
+                self._add_lines(file, piece)
+            elif isinstance(piece, Values):
+                rows = json.loads(piece.json)
+                self._add_records(file, [dict(zip(names, row, strict=True)) for row in rows])
             else:
-                self._hold(file, "json", names if kind == "values" else [], body)
+                if self._batch.form == "lines":
+                    self.finish()
+                self._add_records(file, json.loads(piece.json))
+            yield
+        grid.release()
 
-    def flush(self) -> None:
-        if self._batch:
-            kind, names = self._shape
-            self._insert_text(names) if kind == "text" else self._insert_json(names)
-        self._batch, self._files, self._size = [], [], 0
+    def finish(self) -> None:
+        self._flush()
+        while self._going:
+            self._collect()
 
-    def _hold(self, file: int, kind: str, names: list[str], data: bytes) -> None:
-        if self._shape != (kind, names) or self._size > _BATCH_SIZE:
-            self.flush()
-        self._shape, self._size = (kind, names), self._size + len(data)
-        self._batch.append(data)
-        self._files.append(file)
+    def wanted_of(self, file: StagedFile, names: Sequence[str]) -> list[str]:
+        wanted = self.staged.wanted
+        return [x for x in names if wanted is None or file.names[x].lower() in wanted]
 
-    def _reserve(self, names: list[str]) -> list[Slot]:
-        if len(self.slots.keys() | names) > MAX_COLUMNS:
-            message = f"E2BIG: a table in SQL can have {MAX_COLUMNS:,} columns. Use fs.rows"
-            raise CallError("E2BIG", message)
-        for name in names:
-            if name not in self.slots:
-                self.slots[name] = slot = Slot(f"c{len(self.slots)}")
-                self._execute(f"alter table {self.name} add {slot.cell} varchar")
-        return [self.slots[name] for name in names]
+    def hold(self, form: Any, file: StagedFile, keys: list[str], body: bytes | JsonLines) -> None:
+        slots = [slot_of(file.names.get(each, each)) for each in keys]
+        if self._batch[:3] != (form, keys, slots) or self._size > self._batch_size:
+            self._flush()
+            self._batch = _Batch(form, keys, slots, [])
+        self._batch.bodies.append((file, body))
+        self._size += len(body.lines if isinstance(body, JsonLines) else body) + 1000
 
-    def _insert_text(self, names: list[str]) -> None:
-        slots = self._reserve(names)
-        for slot in slots:
-            slot.is_text = True
-        header = _lines(0, [[]], len(slots))  # DuckDB learns the line end from the first it meets
-        file = Bytes("", b"".join([header, *self._batch]))
-        address, size = self._served.add(file), file.size + 8
-        columns = ", ".join(f"{each.cell}: 'varchar'" for each in slots)
-        self._execute(
-            f"insert into {self.name} by name from read_csv('{address}', auto_detect = false,"
-            f" columns = {{file: 'integer', {columns}}}, header = true, delim = chr(31),"
-            f" quote = '{_QUOTE}', escape = '{_QUOTE}', compression = 'none', parallel = false,"
-            f" max_line_size = {size}, buffer_size = {size + 1})"
+    def _add_records(self, file: StagedFile, records: list[Any]) -> None:
+        if records:
+            self.hold("values", file, *self._as_values(file, records))
+
+    def _as_values(self, file: StagedFile, records: list[Any]) -> tuple[list[str], bytes]:
+        records = [x if isinstance(x, dict) else {} if x is None else {"value": x} for x in records]
+        keys = self._learn(file, records)
+        text = compact([[*map(record.get, keys)] for record in records])
+        return keys, _SURROGATE.sub("\ufffd", text).encode()
+
+    def _learn(self, file: StagedFile, records: list[dict[str, Any]]) -> list[str]:
+        """Their keys and the kinds of their values. Gives the wanted keys."""
+        file.learn([*{key: None for keys in dict.fromkeys(map(tuple, records)) for key in keys}])
+        for key in (keys := self.wanted_of(file, [*file.names])):
+            kinds = {type(record.get(key)) for record in records}
+            file.kinds[slot_of(file.names[key])] |= kinds - {type(None)}
+        return keys
+
+    def _add_lines(self, file: StagedFile, piece: JsonLines) -> None:
+        """A name in the query may be that of a key that is too rare to have been seen."""
+        import msgspec
+
+        wanted = self.staged.wanted
+        try:
+            lines = piece.lines
+            if wanted is not None:
+                lines = b"\n".join(lines[: _GLANCE_SIZE // 8].split(b"\n")[:-1][:_SAMPLED_LINES])
+            keys = self._learn(file, msgspec.json.Decoder(dict[str, Any]).decode_lines(lines))
+        except (msgspec.MsgspecError, RecursionError):
+            keys = None
+        if keys is None or len({*map(str.lower, keys)}) < len(keys):
+            self.finish()
+            for records in piece.carefully():
+                self._add_records(file, json.loads(records.json))
+            return
+        known = {each.lower() for each in file.names.values()} | {*map(str.lower, keys)}
+        unseen = [name for lower, name in (wanted or {}).items() if lower not in known]
+        self.hold("lines", file, keys + unseen, piece)
+
+    def _flush(self) -> None:
+        if self._batch.bodies:
+            self._going.append((self._batch, self._pool.submit(self._copy, self._batch)))
+        self._batch, self._size = self._batch._replace(bodies=[]), 0
+        while len(self._going) > 2:
+            self._collect()
+
+    def _collect(self) -> None:
+        batch, copying = self._going.popleft()
+        self.staged.slots.update(batch.slots)
+        try:
+            self.staged.paths.append(copying.result())
+        except duckdb.InvalidInputException:
+            if batch.form != "lines":
+                raise
+            for file, piece in batch.bodies:
+                assert isinstance(piece, JsonLines)
+                self._copy_or_mend(batch._replace(bodies=[(file, piece)]), file, piece)
+
+    def _copy_or_mend(self, batch: _Batch, file: StagedFile, piece: JsonLines) -> None:
+        with suppress(duckdb.InvalidInputException):
+            return self.staged.paths.append(self._copy(batch))
+        for records in piece.carefully():
+            keys, body = self._as_values(file, json.loads(records.json))
+            self.staged.slots.update(slots := [slot_of(file.names[each]) for each in keys])
+            self.staged.paths.append(self._copy(_Batch("values", keys, slots, [(file, body)])))
+        return None
+
+    def _copy(self, batch: _Batch) -> str:
+        """Gives the path of the Parquet file. Its column `file` has the name of each row's file."""
+        token = uuid.uuid4().hex
+        bodies = [
+            Bytes(f"{token}{at:08}{file.name}", body.lines if isinstance(body, JsonLines) else body)
+            for at, (file, body) in enumerate(batch.bodies)
+        ]
+        addresses = [*map(self._served.add, bodies)]
+        name = literal(first := batch.bodies[0][0].name)
+        if any(file.name != first for file, _ in batch.bodies):
+            name = f"_llmbox_file[{len(addresses[0]) - len(first) + 1}:]"
+        cells, reader = _scan(batch, addresses, max(each.size for each in bodies))
+        named = zip([name, *cells], ["file", *batch.slots], strict=True)
+        columns = ", ".join(f"{cell} as {slot}" for cell, slot in named)
+        path = f"{self._folder}/{token}.parquet"
+        try:
+            with self._connection.cursor() as cursor:
+                cursor.execute(
+                    f"copy (select {columns} from {reader}) to {literal(path)}"
+                    " (format parquet, compression uncompressed, use_tmp_file false,"
+                    " dictionary_size_limit 1000, write_bloom_filter false)"
+                )
+        except BaseException:
+            _remove([path])
+            raise
+        finally:
+            for address in addresses:
+                del self._served.files[address]
+        return path
+
+
+class _Grid:
+    """Stages typed text. The first rows are held, until it is known which columns are wanted."""
+
+    def __init__(self, stager: Stager, file: StagedFile) -> None:
+        self._stager, self._file = stager, file
+        self.names: list[str] = []
+        self._held: list[list[str]] = []
+        self._size = 0
+        self._witnesses: set[str] | None = None
+        self._run_names: list[str] = []
+
+    def places(self, names: list[str]) -> list[int]:
+        self._file.learn(names)
+        chosen = {*self._stager.wanted_of(self._file, names), *self._chosen_witnesses()}
+        self._run_names = [each for each in names if each in chosen]
+        return [at for at, each in enumerate(names) if each in chosen]
+
+    def add(self, piece: Cells | Run) -> None:
+        if isinstance(piece, Run):
+            self.release()
+            self._stager.hold("text", self._file, self._run_names, piece.cells)
+            return
+        self._held += piece.rows
+        self._size += len(piece.rows) * len(self.names)
+        if self._size > _GLANCE_SIZE // 8:
+            self.release()
+
+    def release(self) -> None:
+        if self._held:
+            chosen = {*self._stager.wanted_of(self._file, self.names), *self._chosen_witnesses()}
+            places = [at for at, each in enumerate(self.names) if each in chosen]
+            rows = ([row[at] if at < len(row) else "" for at in places] for row in self._held)
+            text = "".join(["\x1f".join([*map(_wrapped, row), "0\n"]) for row in rows])
+            self._stager.hold("text", self._file, [self.names[at] for at in places], text.encode())
+            self._held, self._size = [], 0
+
+    def _chosen_witnesses(self) -> set[str]:
+        """If a wanted column is ambiguous so far, those that may show how the file is written."""
+        if self._witnesses is None:
+            cells = dict(zip(self.names, zip_longest(*self._held, fillvalue=""), strict=False))
+
+            def glance(name: str) -> Column:
+                (column := Column(name)).add_all([each.encode() for each in cells[name]])
+                return column
+
+            is_needed = any(
+                glance(x).is_in_doubt for x in self._stager.wanted_of(self._file, [*cells])
+            )
+            self._witnesses = {x for x in cells if is_needed and glance(x).may_be_witness}
+        return self._witnesses
+
+
+def _wrapped(cell: str) -> str:
+    return f"{_WRAP}{cell.replace(_WRAP, 2 * _WRAP)}{_WRAP}" if _NEEDS_WRAP(cell) else cell
+
+
+def _scan(batch: _Batch, addresses: list[str], largest: int) -> tuple[list[str], str]:
+    """SQL for each column, and for the table that they are of."""
+    files = f"[{literals(addresses)}], filename = '_llmbox_file', hive_partitioning = false"
+    if batch.form == "text":
+        columns = ", ".join(f"{each}: 'varchar'" for each in (*batch.slots, "last"))
+        return batch.slots, (
+            f"read_csv({files}, auto_detect = false, columns = {{{columns}}}, header = false,"
+            f" delim = chr(31), quote = '{_WRAP}', escape = '{_WRAP}', new_line = '\\n',"
+            f" compression = 'none', parallel = false, max_line_size = {largest + 8},"
+            f" buffer_size = {largest + 16})"
         )
-        del self._served.files[address]
-
-    def _insert_json(self, names: list[str]) -> None:
-        """With `names`, each record is a list of values."""
-        pairs = ", ".join(f"{literal(name)}, j -> {at}" for at, name in enumerate(names))
-        values = "select file, coalesce(unnest(json_extract(part, '$[*]')), 'null'::json) j"
-        self._execute(
-            f"create or replace temp table _llmbox_batch as"
-            f" select file, {f'json_object({pairs})' if names else _AS_RECORD} j"
-            f" from ({values} from (select unnest(?) file, unnest(?) part))",
-            [self._files, [each.decode() for each in self._batch]],
-        )
-        [(found,)] = self._execute("select json_group_structure(j) from _llmbox_batch").fetchall()
-        structure = json.loads(found or "{}")
-        structure = structure if isinstance(structure, dict) else {}
-        cells, paths = ["file"], ["''"]
-        for slot, (key, inner) in zip(self._reserve([*structure]), structure.items(), strict=True):
-            slot.structure = _merged(slot.structure, inner)
-            paths.append(literal("/" + key.replace("~", "~0").replace("/", "~1")))
-            cells.append(f"l[{len(paths) - 1}] as {slot.cell}")
-        extracted = f"json_extract_string(j, [{', '.join(paths[1:] or paths)}]) l"
-        rows = f"select {', '.join(cells)} from (select file, {extracted} from _llmbox_batch)"
-        self._execute(f"insert into {self.name} by name {rows}")
+    if batch.form == "values":
+        cells = [f"j[{at}]" for at in range(1, len(batch.slots) + 1)]
+        form = "format = 'array', records = false, columns = {j: 'varchar[]'}"
+    else:
+        cells = [*map(identifier, batch.keys)]
+        columns = ", ".join(f"{literal(each)}: 'varchar'" for each in batch.keys or ["_llmbox"])
+        form = f"format = 'newline_delimited', records = true, columns = {{{columns}}}"
+    sizes = f"compression = 'uncompressed', maximum_object_size = {largest + 16}"
+    return cells, f"read_json({files}, {sizes}, {form})"
 
 
-def _lines(file: int, rows: Iterable[list[str]], width: int) -> bytes:
-    text, padding = StringIO(), [""] * width
-    writer = csv.writer(text, delimiter=SEPARATOR.decode(), quotechar=_QUOTE)
-    writer.writerows([file, *row[:width], *padding[len(row) :]] for row in rows)
-    return text.getvalue().encode()
-
-
-def _lines_of_run(file: int, cells: bytes, width: int) -> bytes:
-    rows = zip(*[iter(cells.split(SEPARATOR))] * width, strict=False)
-    if any(each in cells for each in (b"\n", b"\r", _QUOTE.encode())):
-        return _lines(file, ([each.decode() for each in row] for row in rows), width)
-    start = b"%d%b" % (file, SEPARATOR)
-    return start + (b"\r\n" + start).join(map(SEPARATOR.join, rows)) + b"\r\n"
-
-
-def _merged(old: Any, new: Any) -> Any:
-    """As json_group_structure would have it, for two batches together."""
-    if "NULL" in (old, new) or old == new:
-        return new if old == "NULL" else old
-    if isinstance(old, list) and isinstance(new, list):
-        return [_merged(old[0], new[0])]
-    if isinstance(old, dict) and isinstance(new, dict):
-        return old | {key: _merged(old.get(key, "NULL"), inner) for key, inner in new.items()}
-    if all(each in ("UBIGINT", "BIGINT", "HUGEINT", "DOUBLE") for each in (old, new)):
-        return "DOUBLE" if "DOUBLE" in (old, new) else "HUGEINT"
-    return "JSON"
+def _remove(paths: list[str]) -> None:
+    for path in paths:
+        with suppress(OSError):
+            os.unlink(path)

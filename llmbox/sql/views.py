@@ -1,121 +1,198 @@
 """The view that stands for one table of a query, over all of its files."""
 
-from collections.abc import Callable
-from itertools import groupby
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any, NamedTuple
 
-from llmbox.duck.database import Connection, identifier, literal
+from llmbox.duck.database import Connection, identifier, literals
 from llmbox.duck.served import PREFIX, File, Served
 from llmbox.errors import CallError
 from llmbox.formats import tables
-from llmbox.reader.report import ReadReport
+from llmbox.formats.cells.wording import advice
+from llmbox.notes import Note
+from llmbox.reader.job import JobInput
 from llmbox.sources.content import Content
-from llmbox.sources.stored import stored
-from llmbox.sql import columns, options
-from llmbox.sql.column_types import Column, Kind
-from llmbox.sql.plain import Plain
-from llmbox.sql.queries import Table
-from llmbox.sql.staging import Slot, Staging
+from llmbox.sql import options
+from llmbox.sql.casting import Caster
+from llmbox.sql.queries import Query, Table
+from llmbox.sql.staging import Staged, Stager, slot_of
 
-_MAX_PLAIN = 64
+WORTH_KEEPING = 1 << 20  # bytes. A smaller file is staged again for each query
+_MOST_KEPT, _MOST_ANSWERS = 32, 200
+_MOST_UNUSED = 200  # columns, which are there only for DuckDB to suggest
+
+# These last as long as the reader does. The least recently used come first.
+_kept: dict[object, Staged] = {}  # by a file's identity and options
+_answers: dict[str, list[tuple[Any, ...]]] = {}  # about staged files, which never change
+_keeping = threading.Lock()
+
+
+class Workshop(NamedTuple):
+    """What the views of one query share."""
+
+    query: Query
+    connection: Connection
+    served: Served
+    given: JobInput
+    stager_for: Callable[[Mapping[str, str] | None], Stager]
 
 
 class View:
-    def __init__(
-        self,
-        table: Table,
-        staging: Staging,
-        connection: Connection,
-        served: Served,
-        report: ReadReport,
-    ) -> None:
-        self._table, self._staging, self._connection = table, staging, connection
-        self._served, self._report = served, report
-        self._reading = options.reading(connection, table)
-        self._names: list[str] = []  # of the files that are staged or plain, by number
-        self.plain: dict[int, Plain] = {}  # only their first rows are staged
+    def __init__(self, table: Table, workshop: Workshop, keeps_strings: bool = False) -> None:
+        self._table, self._keeps_strings = table, keeps_strings
+        self._query, self._connection, self._served, self._given, self._stager_for = workshop
+        self._reading = options.reading(self._connection, table)
+        self._staged: list[Staged] = []
+        self._small: Stager | None = None  # of the latest few files, if they are small
         self._direct: list[str] = []  # for DuckDB's own readers
-        self.has_blank_column = False  # so far, and so of no known type
-        self._warned: set[str] = set()
 
-    def add(self, content: Content, keep_open: Callable[[], None]) -> None:
-        if not self._reading or tables.format_of(content, self._reading.options).name == "Parquet":
-            keep_open()
+    @property
+    def names(self) -> set[str]:
+        """Of its staged files' columns, in lower case."""
+        return {
+            x.lower() for each in self._staged for file in each.files for x in file.names.values()
+        }
+
+    def add(self, content: Content) -> Iterator[None]:
+        """Yields now and then, so that progress can be shown."""
+        content.is_quiet = bool(self._table.parameter) or self._keeps_strings
+        kind = self._reading and tables.format_of(content, self._reading.options).name
+        if not self._reading or kind == "Parquet":
+            self._given.keep_open()
             self._direct.append(self._served.add(File(content)))
             return
-        number, wanted = len(self._names), self._reading.options
-        self._names.append(content.name)
-        if len(self.plain) < _MAX_PLAIN and (plain := Plain.of(content, wanted)):
-            keep_open()
-            self.plain[number] = plain
-            self._staging.add(number, plain.sample)
-        else:
-            self._staging.add(number, tables.rows(content, wanted._replace(bigint=True)))
+        is_lasting = content.identity and kind != "SQLite" and not self._table.parameter
+        is_large = content.is_packed or content.size is None or content.size >= WORTH_KEEPING
+        if is_lasting and is_large:
+            self.finish()
+            yield from self._add_large(content)
+            return
+        if not self._small:
+            self._small = self._stager_for(self._wanted)
+            self._staged.append(self._small.staged)
+        yield from self._small.add(content, self._reading.options)
 
-    def read_in_full(self) -> None:
-        """The files that were taken for plain."""
-        self._staging.flush()
-        for number, plain in self.plain.items():
-            assert self._reading and plain.file.descriptor is not None
-            self._connection.execute(f"delete from {self._staging.name} where file = {number}")
-            content = stored(plain.file.name, plain.file.descriptor, self._report)
-            self._staging.add(number, tables.rows(content, self._reading.options))
+    def finish(self) -> None:
+        if self._small:
+            self._small.finish()
+        self._small = None
 
-    def create(self, trusts_plain: bool) -> None:
-        self._staging.flush()
-        selects = self._of_text(trusts_plain) if self._staging.slots else []
-        if not (selects := selects + ([self._of_direct()] if self._direct else [])):
-            message = f"ENODATA: '{self._table.sources[0]}' has no rows, and no header"
-            raise CallError("ENODATA", message)
+    def create(self, if_empty: Collection[str] = ()) -> None:
+        """`if_empty` are the columns to give it, if it has no rows to show any."""
+        has_staged = any(file.names for each in self._staged for file in each.files)
+        selects = [self._of_staged()] if has_staged else []
+        selects += [self._of_direct()] if self._direct else []
+        if not selects and self._table.parameter:
+            columns = ", ".join(f"null as {identifier(each)}" for each in if_empty or ["value"])
+            selects = [f"select {columns} where false"]
+        if not selects:
+            raise CallError(
+                "ENODATA", f"ENODATA: '{self._table.sources[0]}' has no rows, and no header"
+            )
         union = " union all by name ".join(f"({each})" for each in selects)
-        self._connection.execute(
-            f"create or replace view {identifier(self._table.view)} as {union}"
-        )
+        self._connection.execute(f"create view {identifier(self._table.view)} as {union}")
 
-    def _of_text(self, trusts_plain: bool) -> list[str]:
-        """In the order of the files."""
+    @property
+    def _wanted(self) -> Mapping[str, str] | None:
+        is_all = self._query.uses.is_all or (self._reading and self._reading.counts_from_zero)
+        return None if is_all else self._query.uses.names
+
+    def _add_large(self, content: Content) -> Iterator[None]:
+        """An earlier query may have staged it. If that lacks a column, it is staged with both's."""
         assert self._reading
-        slots, staged = [*self._staging.slots.values()], self._staging.name
-        names = columns.distinct_names([*self._staging.slots], self._warn)
-        if self._reading.counts_from_zero:
-            names = [f"column{at:0{len(str(len(names) - 1))}}" for at, _ in enumerate(names)]
-        types = self._types(names)
-        self.has_blank_column = not all(each.kinds for each in types)
-        typed = [*zip(map(identifier, names), slots, types, strict=True)]
-        casts = [f"{self._cast(slot, column)} as {name}" for name, slot, column in typed]
-        selects = []
-        plain = self.plain if trusts_plain else {}
-        for key, group in groupby(range(len(self._names)), lambda n: n if n in self.plain else -1):
-            numbers = [*group]
-            if key in plain:
-                own = [self._staging.slots[each].cell for each in plain[key].names]
-                cells = [
-                    f"{c.checked_cast(s.cell)} as {name}" for name, s, c in typed if s.cell in own
-                ]
-                rows = plain[key].scan(self._served.add(plain[key].file), own)
+        key = (content.identity, content.name, content.inner, self._reading.options)
+        staged, wanted = _kept.get(key), self._wanted
+        if staged and _has(staged, wanted):
+            self._given.report.read_up_to(content.name, content.size or 0)
+            for note in staged.notes:
+                self._given.report.add(note)
+        else:
+            if staged and wanted is not None:
+                wanted = {**(staged.wanted or {}), **wanted}
+            stager = self._stager_for(wanted)
+            with self._given.report.copied_to((staged := stager.staged).notes):
+                yield from stager.add(content, self._reading.options)
+                stager.finish()
+        self._staged.append(staged)
+        _remember(_kept, key, staged, _MOST_KEPT)
+
+    def _of_staged(self) -> str:
+        assert self._reading
+        files = [file for each in self._staged for file in each.files]
+        names: dict[str, str] = {}
+        for file in files:
+            for own, name in file.names.items():
+                names.setdefault(slot_of(name), name)
+                if own != name:
+                    fault = f"SQL cannot tell the column {own!r} from another by its name"
+                    self._say(Note(f"{fault}: it is {name!r}.", topic="renamed columns"))
+        staged = {slot for each in self._staged for slot in each.slots}
+        table = "(select '' as file limit 0)"
+        if paths := literals(path for each in self._staged for path in each.paths):
+            table = f"read_parquet([{paths}], union_by_name = true, hive_partitioning = false)"
+        names |= self._rare_keys(table, staged - names.keys())
+        slots = [slot for slot in names if slot in staged]
+        caster = Caster(
+            table,
+            files,
+            slots,
+            self._ask,
+            self._reading.options,
+            self._query.uses.texts,
+            self._keeps_strings,
+        )
+        wanted, columns, unused = self._wanted, [], 0
+        for at, (slot, name) in enumerate(names.items()):
+            if wanted is None or name.lower() in wanted:
+                cell = self._cast(name, caster) if slot in staged else "null"
+            elif (unused := unused + 1) <= _MOST_UNUSED:
+                cell = "('not staged' || file)::int"  # if it is used after all, that fails
             else:
-                cells, rows = casts, f"{staged} where file between {numbers[0]} and {numbers[-1]}"
-            if self._reading.filename:
-                listed = ", ".join(literal(self._names[each]) for each in numbers)
-                at = 1 if key in plain else f"file - {numbers[0]} + 1"
-                cells = [*cells, f"[{listed}][{at}] as filename"]
-            selects.append(f"select {', '.join(cells)} from {rows}")
-        return selects
+                continue
+            if self._reading.counts_from_zero:
+                name = f"column{at:0{len(str(len(names) - 1))}}"
+            columns.append(f"{cell} as {identifier(name)}")
+        columns += ["file as filename"] if self._reading.filename else []
+        return f"select {', '.join(columns)} from {table}"
 
-    def _cast(self, slot: Slot, column: Column) -> str:
-        if columns.is_nested(slot):
-            return columns.nested_cast(self._connection, self._staging.name, slot)
-        return column.cast(slot.cell)
+    def _rare_keys(self, table: str, slots: set[str]) -> dict[str, str]:
+        """Those of the query's names that were looked for in unchecked JSON, and found."""
+        tried = {
+            slot_of(name): name
+            for name in self._query.uses.names.values()
+            if slot_of(name) in slots
+        }
+        if not tried:
+            return {}
+        [counts] = self._ask(f"select {', '.join(f'count({each})' for each in tried)} from {table}")
+        return {slot: tried[slot] for slot, count in zip(tried, counts, strict=True) if count}
 
-    def _types(self, names: list[str]) -> list[Column]:
-        slots, staged = [*self._staging.slots.values()], self._staging.name
-        if self._reading and self._reading.all_varchar:
-            return [Column(Kind.TEXT)] * len(slots)
-        types = columns.infer(self._connection, staged, slots)
-        for name, slot, column in zip(names, slots, types, strict=True):
-            may_be_mixed = slot.structure == "JSON" or (slot.is_text and len(self._names) > 1)
-            if may_be_mixed and column.type == "varchar":
-                columns.explain_text(self._connection, staged, name, slot, self._warn)
-        return types
+    def _cast(self, name: str, caster: Caster) -> str:
+        assert self._reading
+        if self._reading.all_varchar:
+            return slot_of(name)
+        sql, verdict, note = caster.cast(name)
+        if verdict.flaw:
+            uses = self._query.uses.names if verdict.is_ambiguous else self._query.uses.ranked
+            if name.lower() in uses:
+                raise CallError(
+                    "ERR_SQL", f"{self._table.sources[0]}: {advice(name, verdict, in_sql=True)}"
+                )
+            note = Note(advice(name, verdict, in_sql=True), topic="columns that are text")
+        if note:
+            self._say(note)
+        return sql
+
+    def _ask(self, question: str) -> list[tuple[Any, ...]]:
+        if (answer := _answers.get(question)) is None:
+            answer = self._connection.execute(question).fetchall()
+        if not self._is_fleeting:
+            _remember(_answers, question, answer, _MOST_ANSWERS)
+        return answer
+
+    @property
+    def _is_fleeting(self) -> bool:
+        return not all(any(each is kept for kept in [*_kept.values()]) for each in self._staged)
 
     def _of_direct(self) -> str:
         given, function = self._table.options, self._table.function
@@ -128,15 +205,30 @@ class View:
             message = (
                 f"with those options DuckDB reads it by its own rules, not fs.rows's{dropping}."
             )
-            self._warn("tables read by DuckDB's rules", message)
+            self._say(Note(message, topic="tables read by DuckDB's rules"))
         arguments = "".join(f", {identifier(key)} = {value}" for key, value in given.items())
         has_name = given.get("filename", "").lower() == "true"
         named = f" replace (filename[{len(PREFIX) + 1}:] as filename)" * has_name
-        return (
-            f"select *{named} from {function}([{', '.join(map(literal, self._direct))}]{arguments})"
-        )
+        return f"select *{named} from {function}([{literals(self._direct)}]{arguments})"
 
-    def _warn(self, kind: str, message: str) -> None:
-        if message not in self._warned:
-            self._warned.add(message)
-            self._report.warn(kind, f"{self._table.sources[0]}: {message}")
+    def _say(self, note: Note) -> None:
+        if not self._keeps_strings:
+            self._given.report.add(note._replace(text=f"{self._table.sources[0]}: {note.text}"))
+
+
+def _has(staged: Staged, wanted: Mapping[str, str] | None) -> bool:
+    """A name that is not one of a typed table's columns need not have been asked for."""
+    if staged.wanted is None or wanted is None:
+        return staged.wanted is None
+    [file], lacking = staged.files, wanted.keys() - staged.wanted.keys()
+    return not lacking or (
+        file.delimiter is not None and lacking.isdisjoint(map(str.lower, file.names.values()))
+    )
+
+
+def _remember(known: dict[Any, Any], key: object, value: object, most: int) -> None:
+    with _keeping:
+        known.pop(key, None)
+        known[key] = value
+        if len(known) > most:
+            del known[next(iter(known))]

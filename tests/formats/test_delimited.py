@@ -38,12 +38,12 @@ LONG = "".join(f"x{n},{n}\n" for n in range(40_000))
         ("Report\nk,n\nx,1\nReport\nk,n\ny,2\n", "k n", "x 1|y 2", "files: 2"),
         ("By,Bo,\n\nLand,2019,2020\nfr,1,2\nde,3,4\n", "Land 2019 2020", "fr 1 2|de 3 4", "line 3"),
         ("By,Bo\nFor,Al\n\nk,n\nx,1\ny,2\n", "k n", "x 1|y 2", "line 4"),
-        ("x,1\ny,2\n", "x 1", "y 2", "looks like data"),
+        ("x,1\ny,2\n", "column_1 column_2", "x 1|y 2", "no header"),
         ("Land,2020\nfr,1\n", "Land 2020", "fr 1", None),
-        ("k,n\nx,1\nSource: us\n", "k n", "x 1|Source: us ", "fewer cells"),
-        ("k,n\nx,1\nSubtotal,1\ny,2\n", "k n", "x 1|Subtotal 1|y 2", "may be a total"),
-        ("k,n\n,kg\nx,1\ny,2\n", "k n", " kg|x 1|y 2", "1 in 'n', from row 1 ('kg')"),
-        ("k;n\nx;1,5\ny;$2\nz;3 kg\nw;１\n", "k n", "x 1,5|y $2|z 3 kg|w １", "4 in 'n'"),
+        ("k,n\nx,1\nSource: us\n", "k n", "x 1", "notes below"),
+        ("k,n\nx\ny,1\n", "k n", "x |y 1", "fewer cells"),
+        ("k,n\nx,1\nSubtotal,1\ny,2\n", "k n", "x 1|Subtotal 1|y 2", "labelled as a total"),
+        ("k,n\n,kg\nx,1\ny,2\n", "k n", "x 1|y 2", "rows of units"),
         ("on,ip\n2026-03-02,10.0.0.1\n", "on ip", "2026-03-02 10.0.0.1", None),
     ],
 )  # fmt: skip
@@ -59,8 +59,7 @@ def test_rows_are_right_and_what_was_guessed_is_said(text, names, rows, said):
     [
         ("# note\n", 0, "line 40,002"),
         ("k,n\n", 0, "joined files"),
-        ("y,n/a\n", 1, "from row 40,001 ('n/a')"),
-        ("Total,9\n", 1, "may be a total"),
+        ("Total,9\n", 1, "labelled as a total"),
         ('"a,1\nb,2\nc",3\n', 3, "line 40,002"),
     ],
 )
@@ -87,8 +86,9 @@ def test_what_is_no_table_gets_that_one_warning(text):
 def test_a_column_that_does_not_exist_is_named_once_beside_the_real_ones():
     tree({"a.csv": "Item,Amount\npen,2\nink,3\n", "a.ndjson": '{"Amount":1}\n{"rare":2}\n'})
     for name in ("a.csv", "a.ndjson"):
-        result = llmbox.run(f"fs.rows('{name}').map(row => row.amount).toArray()", **HERE)
-        assert result.stderr.count('no column "amount". Is it "Amount"?') == 1
+        result = llmbox.run(f"fs.rows('{name}').map(row => row.amont).toArray()", **HERE)
+        assert result.stderr.count('no column "amont"') == 1
+        assert '"Amount"' in result.stderr
     assert llmbox.run("fs.rows('a.ndjson').map(row => row.rare).toArray()", **HERE).stderr == ""
 
 

@@ -3,7 +3,7 @@
 import gzip
 
 import pytest
-from driving import outcomes, printed, tree
+from driving import outcomes, printed, tree, value
 
 import llmbox
 
@@ -63,13 +63,13 @@ def test_long_integers_are_exact_and_a_repeated_key_is_said():
 @pytest.mark.parametrize(
     ("name", "text", "said"),
     [
-        ("a.json", '{\n"a": 1,\n}', "on line [23]"),
+        ("a.json", '{\n"a": 1,\n"b"}', "on line 3"),
         ("a.yaml", "a: 1\nb: 2\n c: 3", "on line 3"),
         ("a.toml", "a = 1\n\nb = ", "line 3"),
         ("a.xml", "\n\n<a>\n</b>", "line 4"),
         ("a.yaml", LAUGHS, "aliases expand"),
         ("a.yaml", MERGES, "aliases expand"),
-        ("a.yaml", "&a [*a]", "aliases expand"),
+        ("a.yaml", "&a [*a]", "is inside it"),
         ("a.yaml", "[" * 100_000, "nested too deeply|nesting depth"),
         ("a.xml", '<!DOCTYPE a [<!ENTITY x SYSTEM "b">]><a>&x;</a>', "declares entities"),
     ],
@@ -79,3 +79,10 @@ def test_a_bad_document_or_a_bomb_is_refused_with_the_reason(name, text, said):
     tree({name: text})
     with pytest.raises(llmbox.ScriptError, match=said):
         llmbox.run(f"fs.data('{name}')", **HERE)
+
+
+def test_json_with_comments_and_yaml_as_version_1_2_has_it():
+    tree({"tsconfig.json": '{\n  // note\n  "a": "x//y", /* more */\n}\n'})
+    tree({"a.yaml": "rate: 1e-4\na: &x 1\nb: *x\nc: &x 2\nd: *x\n"})
+    expected = [{"a": "x//y"}, {"rate": 0.0001, "a": 1, "b": 1, "c": 2, "d": 2}]
+    assert value("[fs.data('tsconfig.json'), fs.data('a.yaml')]", **HERE) == expected

@@ -11,7 +11,8 @@ HERE = {"mounts": ["in"]}
 
 
 def test_a_folder_search_counts_all_that_it_skips():
-    files = {".gitignore": "*.log", "a.log": "hit", "b.log": "hit", ".env": "hit", "ok": "x\0\0hit"}
+    files = {".gitignore": "*.o", "a.o": "hit", "b.o": "hit", ".env": "hit", "ok": "x\0\0hit"}
+    files[".git/HEAD"] = ""
     tree(files | {"image": bytes(range(256)) * 2 + b"hit", "sub/c": "hit", "../out": "hit"}, "in")
     Path("in/away").symlink_to("../out")
     Path("in/loop").symlink_to("sub")
@@ -44,10 +45,6 @@ def test_lines_before_and_after_stop_at_the_ends_of_their_file():
 @pytest.mark.parametrize(
     ("script", "said"),
     [
-        ("fs.lines('a', {filter: 'x'})", 'fs.lines has no option "filter"'),
-        ("fs.lines('a', /x/)", "takes an object of options"),
-        ("fs.rows('a', {headers: false})", 'no option "headers"'),
-        ("fs.grep('x', 'a', {ignoreCase: true})", 'no option "ignoreCase"'),
         ("[...fs.grep('ERROR|WARN', 'a')]", "pass a RegExp"),
         ("[...fs.lines('latin')]", "first on line 2, after 'caf'"),
         ("[...fs.lines('wide')]", "utf-16le"),
@@ -61,3 +58,33 @@ def test_a_slip_gets_a_warning(script, said):
 def test_a_wildcard_may_stand_above_the_mount():
     tree({"in/a.log": "a", "out/a.log": "b"})
     assert value(f"[...fs.lines('{Path.cwd()}/*/a.log')]", **HERE) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("fs.lines('a', {filter: 'x'})", 'fs.lines has no option "filter"'),
+        ("fs.lines('a', /x/)", "takes an object of options"),
+        ("fs.rows('a', {headers: false})", 'no option "headers"'),
+        ("fs.grep('x', 'a', {ignoreCase: true})", 'no option "ignoreCase"'),
+        ("fs.lines('a').length", "toArray"),
+    ],
+)
+def test_a_slip_that_would_give_a_wrong_result_throws(script, said):
+    tree({"in/a": "ERROR"})
+    with pytest.raises(llmbox.ScriptError, match=said):
+        llmbox.run(script, **HERE)
+
+
+def test_a_named_folder_is_searched_though_git_ignores_what_is_in_it():
+    tree({".git/HEAD": "", ".gitignore": "out/\n*.o\n*.log", "out/a.o": "hit"}, "in")
+    tree({"b.log": "hit", "c.o": "hit"}, "in")
+    assert value("fs.grep('hit', 'out').toArray().length", **HERE) == 1
+    assert value("fs.grep('hit', '.').map(hit => hit.path.slice(-5)).toArray()", **HERE) == [
+        "b.log"
+    ]
+
+
+def test_nuls_that_copytruncate_left_do_not_hide_the_first_line():
+    tree({"in/a.log": b"\0" * 70_000 + b"ERROR one\nERROR two\n"})
+    assert value("fs.grep(/^ERROR/, '*.log').toArray().length", **HERE) == 2

@@ -29,7 +29,7 @@ def read(text, step=1 << 16, **options):
     content = Content("a.json", [text.encode(errors="replace")], None, ReadReport())
     with patch.object(scanner, "_STEP", step):
         parts = list(records.rows(content, TableOptions(**options)))
-    found = [x for part in parts for x in json.loads(part.body, parse_constant=pytest.fail)]
+    found = [x for part in parts for x in json.loads(part.json, parse_constant=pytest.fail)]
     return found, [note.text for note in content.report.news()["notes"]]
 
 
@@ -153,15 +153,20 @@ def test_pages_without_the_path_and_cut_pages_are_said():
 @pytest.mark.parametrize(
     ("documents", "path"),
     [
-        ([{"Records": [A, B]}], "Records"),
         ([{"ok": True, "tags": [A], "data": {"items": [A, B]}}], "data.items"),
         ([{"items": [], "next": "x"}, {"items": [A], "next": None}], "items"),
     ],
 )
-def test_a_wrapper_is_still_one_record_and_its_key_is_named(documents, path):
+def test_a_wrapper_of_several_arrays_or_pages_is_a_record_and_its_key_is_named(documents, path):
     found, said = run("\n".join(map(json.dumps, documents)))
     assert found == documents
     assert f'{{path: "{path}"}}' in said
+
+
+def test_a_document_with_one_array_of_objects_gives_those_records():
+    found, said = run(json.dumps({"ok": True, "tags": ["a"], "data": {"items": [A, B]}}))
+    assert found == [A, B]
+    assert "data.items" in said
 
 
 def test_a_document_too_large_for_a_record_streams_by_its_path():
@@ -180,10 +185,21 @@ def test_bigint_keeps_the_integers_that_a_number_cannot():
     assert (result.stdout, result.stderr) == (f"{expected},number 1e+30,string 1e3\n", "")
 
 
-def test_lost_digits_are_said_even_if_the_script_stops_early():
+def test_long_integers_are_exact_unless_rounded_ones_are_asked_for():
     tree({"a.json": '{"id":9007199254740993}\n' * 50_000})
-    said = llmbox.run("fs.rows('a.json').next().value.id", **HERE).stderr
-    assert "9007199254740993, read as 9007199254740992. Pass {bigint: true}" in said
+    first = "`${fs.rows('a.json', %s).drop(49_999).next().value.id}`"
+    assert value(first % "{}", **HERE) == "9007199254740993"
+    assert value(first % "{bigint: false}", **HERE) == "9007199254740992"
+
+
+def test_json_parse_and_stringify_keep_a_long_integer():
+    text = '{"id":-1234567890123456789,"near":9007199254740991,"text":"1234567890123456789"}'
+    assert value(f"JSON.stringify(JSON.parse('{text}'))") == text
+    assert value(f"Object.values(JSON.parse('{text}')).map(x => typeof x)") == [
+        "bigint",
+        "number",
+        "string",
+    ]
 
 
 def test_digits_that_are_not_lost_are_not_said():
@@ -215,7 +231,7 @@ def test_counts_are_exact_wherever_the_pieces_fall():
     for step in (7, 100, 5000):
         found, warnings = read(text, step)
         assert len(found) == 300
-        assert [": 300, such as" in each for each in warnings] == [True] * 4
+        assert [" 300, such as" in each for each in warnings] == [True] * 3
 
 
 def test_damaged_json_gives_valid_records_or_a_call_error():

@@ -219,7 +219,7 @@ def test_grep_over_a_folder_skips_binary_hidden_and_ignored_files(tmp_path):
     )
     found = sorted([*searched, "old.gz", "wide.txt", "truncated.log"])
     assert everywhere == [{"path": f"{tmp_path}/{n}", "line": 2, "text": "a needle"} for n in found]
-    assert inner == [f"{tmp_path}/src/deep/c.txt", f"{tmp_path}/src/keep.tmp"]
+    assert inner == [f"{tmp_path}/{n}" for n in sorted(searched + skipped) if n.startswith("src")]
     assert asked == [f"{tmp_path}/build/d.txt", f"{tmp_path}/blob.bin"]
 
 

@@ -2,7 +2,6 @@ import csv
 import gzip
 import io
 import json
-import random
 from datetime import datetime
 from unittest.mock import patch
 
@@ -15,12 +14,11 @@ from parsing import parsed
 
 import llmbox
 from llmbox.formats import tables
-from llmbox.formats.csv.regular import Regular
 
 HERE = {"mounts": ["."]}
 GRID = [
     ["name", "note", "amount"],
-    ["Zoë", 'said "hi"; left,\r\nthen\tcame back', "1,5"],
+    ["Zoë", 'said "hi"; left,\r\nthen\tcame back', "1.5"],
     ["Bo", "", "20"],
     ["Cy", "ok", "-3"],
 ]
@@ -103,7 +101,7 @@ def test_a_workbooks_other_sheets_are_named_and_can_be_chosen():
         ("name\nAnn\nBo", [{"name": "Ann"}, {"name": "Bo"}]),
         ('name\n"Lee, Ann"\n"Ng, Bo"', [{"name": "Lee, Ann"}, {"name": "Ng, Bo"}]),
         ("tags\na;b\nc\nd\ne", [{"tags": "a;b"}, {"tags": "c"}, {"tags": "d"}, {"tags": "e"}]),
-        ("price;n\n1,5;2\n2,5;3", [{"price": "1,5", "n": "2"}, {"price": "2,5", "n": "3"}]),
+        ("price;n\n1,5;2\n2,5;3", [{"price": 1.5, "n": "2"}, {"price": 2.5, "n": "3"}]),
         ("Title\nland,2020\nfr,1", [{"land": "fr", "2020": "1"}]),
         ('a, b\n1, "x, y"', [{"a": "1", "b": "x, y"}]),
         ("[id],[n]\n1,2", [{"[id]": "1", "[n]": "2"}]),
@@ -125,9 +123,10 @@ def test_a_guess_is_reported_and_can_be_overruled():
     assert "line 2 was taken as the header" in llmbox.run("[...fs.rows('table')]", **HERE).stderr
 
 
-def test_a_last_row_that_may_be_a_total_is_kept_and_pointed_out():
-    assert len(rows("item,n\nx,1\nTotal,1\n")) == 2
-    assert "may be a total" in llmbox.run("[...fs.rows('table')]", **HERE).stderr
+def test_a_row_with_only_the_label_or_only_the_sum_of_a_total_is_kept_with_a_warning():
+    for last, said in [("Total,9", "labelled as a total"), ("z,10", "the sum of those above")]:
+        assert len(rows(f"item,n\nv,1\nw,2\nx,3\ny,4\n{last}\n")) == 5
+        assert said in llmbox.run("[...fs.rows('table')]", **HERE).stderr
 
 
 def test_each_file_of_a_glob_has_its_own_header_and_format():
@@ -170,48 +169,9 @@ def test_rows_survive_wherever_the_pieces_fall(drawn, size):
     grid = [["id", "a", "b"], *([each["id"], each["a"], each["b"]] for each in drawn)]
     as_strings = [each | {"id": str(each["id"])} for each in drawn]
     with patch.object(tables, "SAMPLE_SIZE", 16):
-        assert read(as_text(grid), delimiter=",", header=1) == as_strings
+        assert read(as_text(grid), delimiter=",", header=1, raw=True) == as_strings
         assert read(json.dumps(drawn)) == read("\n".join(map(json.dumps, drawn))) == drawn
         assert read(json.dumps([each["id"] for each in drawn])) == [each["id"] for each in drawn]
-
-
-def is_quick_and_right(text, width):
-    """Whether the quick way takes the text. If so, it must agree with the csv module."""
-    if run := Regular(",", width).run(text.encode()):
-        reader = csv.reader(io.StringIO(text, newline=""), strict=True)
-        expected = list(reader)
-        assert {len(row) for row in expected} == {width}
-        assert run.cells.decode().split("\x1f")[:-1] == [c for row in expected for c in row]
-        assert run.lines == reader.line_num
-    return bool(run)
-
-
-def test_a_return_and_a_newline_in_neighbouring_cells_are_two_lines():
-    assert is_quick_and_right('"a\r","\nb"\n', 2)
-
-
-@settings(max_examples=400)
-@given(
-    st.lists(
-        st.sampled_from(['"', '""', ",", ",", "\n", "\r\n", "\r", "a", "é", '"x"']), max_size=14
-    )
-)
-def test_the_quick_way_through_a_block_gives_what_the_csv_module_does(tokens):
-    for width in (2, 3):
-        is_quick_and_right("".join(tokens) + "\n", width)
-
-
-def test_so_it_does_for_blocks_that_are_regular_or_one_slip_from_it():
-    """Random text is seldom regular, so the quick way would hardly be taken."""
-    chance, taken = random.Random(1), 0
-    forms = ["", "a", "é", '"x"', '""', '"a,b"', '"a""b"', '""""', '"a\nb"', '"a\r\nb"', '"a\rb"']
-    for _ in range(3000):
-        width, ending = chance.choice([2, 3]), chance.choice(["\n", "\r\n"])
-        lines = [",".join(chance.choices(forms, k=width)) for _ in range(chance.randint(1, 3))]
-        text = ending.join(lines)
-        at, slip = chance.randrange(len(text)), chance.choice(["", "", "", *'",\r\na'])
-        taken += is_quick_and_right(text[:at] + slip + text[at:] + ending, width)
-    assert 1000 < taken < 2500
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
@@ -223,7 +183,6 @@ def test_a_long_table_gives_the_same_rows_by_both_ways(ending):
     expected = [*grid[:20_000], *grid[20_001:30_000], *grid[30_001:40_000], ["short", "", ""]]
     found = rows(as_text(saved, lineterminator=ending))
     assert [list(row.values()) for row in found] == expected + grid[40_001:]
-    assert Regular(",", 3).run(as_text(grid[:99], lineterminator=ending).encode())
 
 
 def test_a_large_table_and_a_large_cell_are_read_in_little_memory():

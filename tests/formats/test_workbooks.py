@@ -15,6 +15,7 @@ from packing import zipped
 
 import llmbox
 from llmbox.errors import CallError
+from llmbox.formats.parts import TableOptions
 from llmbox.formats.xlsx import workbooks
 from llmbox.reader.report import ReadReport
 from llmbox.sources.content import Content
@@ -63,7 +64,7 @@ def content_of(data):
 
 
 def cells(data):
-    return [row for _, row in workbooks.cells(content_of(data), None)]
+    return [row for _, row in workbooks.cells(content_of(data), TableOptions(raw=True)) if row]
 
 
 def test_a_merged_label_reaches_its_rows_and_a_merged_number_is_counted_once():
@@ -80,9 +81,9 @@ def test_a_merged_title_is_no_header_and_a_tall_record_is_one_row():
     assert run(book(grid, "A1:B1", "A3:A4", "B3:B4"))[0] == [["red", "1"], ["blue", "2"]]
 
 
-def test_a_cell_beside_a_merged_heading_is_empty_and_knows_the_heading():
+def test_a_cell_beside_a_merged_heading_is_empty():
     header, _ = cells(saved(book([["id", "name"], [1, "Ann", "Lee"]], "B1:C1")))
-    assert (header, header[2].label) == (["id", "name", ""], "name")
+    assert header == ["id", "name", ""]
 
 
 def test_formulas_with_no_saved_value_are_said():
@@ -163,7 +164,7 @@ def test_a_file_is_read_in_place_and_a_compressed_one_is_unpacked():
     tree({"a.xlsx": data})
     with open("a.xlsx", "rb") as file:
         content = stored("a.xlsx", file.fileno(), ReadReport())
-        assert list(workbooks.cells(content, None)) == [(1, ["a"]), (2, ["1"])]
+        assert list(workbooks.cells(content, TableOptions())) == [(1, ["a"]), (2, ["1"])]
         assert content.report.news()["read"]["a.xlsx"] < len(data) / 2
 
 

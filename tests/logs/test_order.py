@@ -41,6 +41,7 @@ def test_every_line_is_in_exactly_one_entry_and_entries_are_in_order(seed):
         ]
         ending = chance.choice(["\n", "\r\n"])
         data = "".join(line + ending for line in lines).encode()
+        lines[:1] = [each.lstrip("\0") for each in lines[:1]]  # as copytruncate leaves them
         tree({f"{number}.log": gzip.compress(data) if number % 3 == 0 else data})
     found = value(
         "fs.logs('*.log', {year: 2026}).map(e => [e.path, e.line, e.text, e.time]).toArray()",

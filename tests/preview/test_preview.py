@@ -47,9 +47,9 @@ def test_hidden_files_and_tools_folders_are_not_shown(shown):
 @pytest.mark.parametrize(
     ("cells", "said"),
     [
-        (["1", "20", "3", "n/a"], 'number, 1 to 20; 1 text like "n/a"'),
+        (["1", "20", "3", "n/a"], 'BIGINT, 1 to 20; 1 text like "n/a"'),
         (["1", "2", "1,234"], '1 with thousands commas like "1,234"'),
-        (["1,5", "2,25"], 'number with a decimal comma like "1,5"'),
+        (["1,5", "2,25"], 'DECIMAL with a decimal comma like "1,5"'),
         (["1", "2", "$5", ""], '1 with a currency like "$5"; 1 empty'),
         (["007", "012"], 'number with leading zeros like "007"'),
         (["2024-01-02", "2024-01-03", "25/01/2024"], '1 D/M/Y date like "25/01/2024"'),
@@ -67,7 +67,7 @@ def test_a_column_has_its_type_and_odd_values(shown, cells, said):
 def test_a_title_and_a_total_row_are_noted(shown, rows):
     text = shown({"t.csv": "Report\n\nitem,cost\n" + "pen,2\n" * rows + "Total,6\n"})
     assert "line 3 was taken as the header" in text
-    assert "may be a total" in text
+    assert ("may be a total" if rows > 3 else "skipped totals: 1, such as line 7") in text
     assert ("from only the first" in text) == (rows > 3)
 
 
@@ -76,7 +76,7 @@ def test_like_files_are_described_once_with_what_differs(shown):
     text = shown(files)
     assert text.count("Columns") == 1
     assert "The same columns are in: jan.csv, mar.csv" in text
-    assert 'in mar.csv, n: number, 1 to 2; 1 text like "n/a"' in text
+    assert 'in mar.csv, n: BIGINT, 1 to 2; 1 text like "n/a"' in text
 
 
 @pytest.mark.parametrize("indent", [None, 2])
@@ -86,7 +86,7 @@ def test_json_records_are_found_under_their_key(shown, count, indent):
     text = shown({"a.json": json.dumps({"page": 1, "data": {"items": items}}, indent=indent)})
     assert 'under {path: "data.items"}' in text
     assert '  user["full name"]: text, one of "Ann, B"\n' in text
-    assert "id: number too long for a Number" in text
+    assert "id: HUGEINT too long for a Number" in text
     assert "missing" not in text
 
 
@@ -101,9 +101,9 @@ def test_notes_and_settings_are_shown_only_when_named(shown):
     files = {"notes.txt": "dear diary", "conf.json": '{"host": "inside"}', "x.txt": "a;b\n1;2\n"}
     text = shown(files)
     assert "dear diary" not in text and "inside" not in text
-    assert "  b: number" in text
+    assert "  b: BIGINT" in text
     text = shown(files, "read notes.txt and conf.json")
-    assert text.index("dear diary") < text.index("inside") < text.index("  b: number")
+    assert text.index("dear diary") < text.index("inside") < text.index("  b: BIGINT")
 
 
 def test_a_workbook_has_its_sheets_and_their_columns(shown):
@@ -117,7 +117,7 @@ def test_a_workbook_has_its_sheets_and_their_columns(shown):
     text = shown({})
     assert 'Sheets of b.xlsx: "Big", "Small"' in text
     assert 'Columns of sheet "Big", from only the first' in text
-    assert "  n: number, 0 to " in text and "  x: number" in text
+    assert "  n: BIGINT, 0 to " in text and "  x: BIGINT" in text
 
 
 def test_a_workbook_that_runs_out_of_time_keeps_its_sheets_and_costs_no_other(shown, monkeypatch):
@@ -127,7 +127,7 @@ def test_a_workbook_that_runs_out_of_time_keeps_its_sheets_and_costs_no_other(sh
     monkeypatch.setattr(files.Sampler, "_cells", time_out)
     tree({"data/a.xlsx": workbook(One=[["x"], [1]])})
     text = shown({"z.csv": "k,n\na,1\n"}, "sum a.xlsx")
-    assert 'Sheets of a.xlsx: "One"' in text and "  n: number" in text
+    assert 'Sheets of a.xlsx: "One"' in text and "  n: BIGINT" in text
     assert "Not sampled in full, for lack of time: a.xlsx" in text
 
 
@@ -145,7 +145,7 @@ def test_broken_files_cost_the_others_nothing(shown):
     files = {"a.json": "[" * 100_000, "b.csv.gz": gzip.compress(b"a,b\n" * 99)[:20]}
     files |= {"c.csv": b"a\0\1" * 99, "d.json": '[{"a": "\\ud800"}]', "z.csv": "k,n\na,1\n"}
     text = shown(files, "see pipe.log")
-    assert "  n: number" in text and "cut short" in text and "\0" not in text
+    assert "  n: BIGINT" in text and "cut short" in text and "\0" not in text
 
 
 def test_many_wide_files_fit_and_the_rest_are_counted(shown):

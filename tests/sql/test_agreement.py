@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from decimal import Decimal
 from pathlib import Path
 
@@ -14,10 +15,10 @@ from parsing import rows_of
 
 import llmbox
 from llmbox.errors import CallError
+from llmbox.formats.csv import delimited
 from llmbox.reader.job import JobInput
 from llmbox.reader.report import ReadReport
 from llmbox.sources.stored import stored
-from llmbox.sql import plain
 from llmbox.sql.queries import Query
 from llmbox.sql.running import Execution
 
@@ -27,7 +28,9 @@ CELLS += ["2026-03-02", "2026-02-30", "true", "+4915112345678", "1e3", "1_000", 
 
 def same(cell, found):
     if found is None:
-        return not cell.strip()
+        return cell.strip() in ("", "n/a")
+    if isinstance(found, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", cell):
+        return found.startswith(cell)
     if isinstance(found, bool):
         return cell == str(found).lower()
     return cell == found or (not isinstance(found, str) and Decimal(cell) == Decimal(str(found)))
@@ -47,7 +50,7 @@ def by_sql(path):
     given = JobInput(print, 256, str(path.parent))
     report = given.report
     with path.open("rb") as file, Execution(Query("from t"), given) as execution:
-        execution.add(stored("t", file.fileno(), report))
+        list(execution.add(stored("t", file.fileno(), report)))
         names, *batches = [json.loads(each.body) for each in execution.result([])]
     rows = [dict(zip(names, each, strict=True)) for batch in batches for each in batch]
     return rows, [note.text for note in report.news()["notes"]]
@@ -62,7 +65,8 @@ def assert_agreement(path):
         assert str(caught.value) == str(error)
         return
     rows, said = by_sql(path)
-    assert (len(rows), said) == (len(expected), warnings)
+    assert len(rows) == len(expected)
+    assert [each for each in said if "the column '" not in each] == warnings
     for ours, theirs in zip(expected, rows, strict=True):
         assert [name for name in theirs if not same(ours.get(name, ""), theirs[name])] == []
         assert ours.keys() <= theirs.keys()
@@ -125,8 +129,8 @@ ODD += [
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_a_large_file_with_one_odd_line_far_down(monkeypatch, ending):
-    monkeypatch.setattr(plain, "MIN_SIZE", 0)
-    monkeypatch.setattr(plain, "SAMPLE_SIZE", 2000)
+    monkeypatch.setattr(delimited, "CUT_FROM", 0)
+    monkeypatch.setattr(delimited, "_LEFT_AT_THE_END", 1)
     usual = [f'{n},"late, again",{n % 7}' for n in range(1, 300)]
     for odd in ODD:
         for after in (usual[:3], []):
@@ -138,21 +142,13 @@ def test_a_large_file_with_one_odd_line_far_down(monkeypatch, ending):
                 raise AssertionError(f"{odd!r} {after}: {error}") from error
 
 
-def test_a_plain_large_file_does_not_pass_through_our_reader(monkeypatch):
-    monkeypatch.setattr(plain, "MIN_SIZE", 0)
-    monkeypatch.setattr("llmbox.sql.views.stored", None)
-    tree({"t": "id,note\n" + '1,"a, ""b"""\n' * 20_000})
-    assert by_sql(Path("t")) == ([{"id": 1, "note": 'a, "b"'}] * 20_000, [])
-
-
 def test_an_odd_cell_far_down_is_named_and_drops_no_row():
-    tree({"t.csv": "id,amount\n" + "123456,5\n" * 500_000 + "7,n/a\n"})
+    tree({"t.csv": "id,amount\n" + "123456,5\n" * 200_000 + "7,ask Bo\n"})
     query = "select count(*) n, sum(try_cast(amount as int)) total from 't.csv'"
     result = llmbox.run(f"fs.sql({query!r})", mounts=["."])
-    assert result.stdout == "[ { n: 500001, total: 2500000 } ]\n"
-    with pytest.raises(llmbox.ScriptError, match=r"use try_cast\(name as double\)") as caught:
-        llmbox.run("fs.sql(`select sum(amount) from 't.csv'`)", mounts=["."])
-    assert "from row 500,001 ('n/a')" in caught.value.output
+    assert result.stdout == "[ { n: 200001, total: 1000000 } ]\n"
+    with pytest.raises(llmbox.ScriptError, match=r"'amount' is text.*such as 'ask Bo'"):
+        llmbox.run("fs.sql(`select max(amount) from 't.csv'`)", mounts=["."])
 
 
 def test_a_column_that_is_blank_at_first_gets_its_type_later():

@@ -183,13 +183,13 @@ def test_parameters_are_values():
     ]
 
 
-def test_json_keeps_its_types_and_says_when_a_column_mixes_them():
+def test_json_keeps_its_types_and_a_missing_value_is_null():
     records = [{"n": 1, "code": "5", "Code": "x", "big": {"id": 2**64 - 1}}, {"n": "n/a"}, {"n": 3}]
     tree({"in/a.json": json.dumps({"items": records})})
     query = "select n, code, Code_2, big.id::varchar id from read_json('a.json', path = 'items')"
     result = llmbox.run(f"JSON.stringify({sql(query)}[0])", **HERE)
-    assert json.loads(result.stdout) == {"n": "1", "code": "5", "Code_2": "x", "id": str(2**64 - 1)}
-    assert all(each in result.stderr for each in ("'n/a'", "try_cast", "'Code_2'"))
+    assert json.loads(result.stdout) == {"n": 1, "code": "5", "Code_2": "x", "id": str(2**64 - 1)}
+    assert all(each in result.stderr for each in ("null for 'n/a'", "'Code_2'"))
 
 
 def test_an_error_has_duckdbs_candidates_and_the_files_own_name():
@@ -245,5 +245,5 @@ def test_a_json_column_that_changes_from_batch_to_batch_loses_nothing():
     last = {"n": 0.5, "m": "n/a", "deep": {"a": -1, "b": [2]}, "late": True}
     tree({"in/a.ndjson": "\n".join([*lines, json.dumps(last)]), "in/head.csv": "a,b\n"})
     query = "select sum(n) n, max(m) m, last(deep) deep, count(late) late from 'a.ndjson'"
-    expected = [{"n": 8000.5, "m": "n/a", "deep": last["deep"], "late": 1}]
+    expected = [{"n": 8000.5, "m": 1, "deep": last["deep"], "late": 1}]
     assert results(query, "select sum(b) b from 'head.csv'") == [expected, [{"b": None}]]

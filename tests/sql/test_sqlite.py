@@ -1,8 +1,10 @@
 """A SQLite database that another process has open."""
 
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 from commands import exits, saved_arguments
 from driving import block, failure, printed, snapshot, started, value
@@ -74,3 +76,11 @@ def test_values_keep_their_types(database):
     )
     shown = printed("fs.rows('a.db').map(row => row.a).toArray()", mounts=["."])
     assert shown == "[ 9007199254740993n, '0aff', null, Infinity ]"
+
+
+def test_a_cell_that_is_not_utf_8_costs_only_its_own_letters():
+    with closing(sqlite3.connect("a.db")) as connection:
+        connection.executescript(
+            "create table t(a); insert into t values ('x'), (cast(x'e9' as text))"
+        )
+    assert value("fs.sql(`from 'a.db/t'`)", mounts=["."]) == [{"a": "x"}, {"a": "\ufffd"}]

@@ -15,7 +15,7 @@ function faithful(_, value) {
 function invoke(name, given) {
   const args = { ...given }; // by position, without those that are undefined
   const { body } = call("host.call", { name }, JSON.stringify(args, faithful));
-  return JSON.parse(body, /\d{16}/.test(body) ? require("runtime/json").exact : undefined);
+  return JSON.parse(body);
 }
 
 function build() {

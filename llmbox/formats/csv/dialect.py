@@ -1,7 +1,6 @@
-"""How a delimited file is written, judged from its start and from places further on."""
+"""How a delimited file is written, judged from its start."""
 
 import csv
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -11,12 +10,11 @@ from typing import Any, NamedTuple
 
 from llmbox.formats.grid.headers import has_number
 from llmbox.formats.parts import TableOptions
-from llmbox.sources.content import Content
 
 NO_DELIMITER = "\x1f"  # for a table of one column
 # Among equals the first wins: a cell is likelier to hold a comma than a tab.
 _DELIMITERS = f"{NO_DELIMITER}\t;,|"
-_SAMPLE_ROWS, _PLACES, _PLACE_SIZE = 300, 8, 1 << 15
+_SAMPLE_ROWS = 300
 FIELDS = re.compile(r"\ufeff?#fields(?::|\t)\s*(.+?)\s*$", re.IGNORECASE)  # W3C's, and Zeek's
 _NOT_A_HEADING = re.compile(r"^\s*(?:[<{\[]|---)|: | = |\S {2,}\S|(?:\S+ ){5}")
 
@@ -33,7 +31,7 @@ class Dialect(NamedTuple):
     declares: bool  # its fields, so every line with a # is a directive
 
 
-def sniff(content: Content, sample: str, options: TableOptions) -> Dialect:
+def sniff(sample: str, options: TableOptions) -> Dialect:
     lines = StringIO(sample, newline="").readlines()
     above = [*takewhile(lambda line: line.startswith(("#", "```")) or line.isspace(), lines)]
     body = [line for line in lines if not line.startswith(("# ", "##", "```"))]
@@ -52,7 +50,7 @@ def sniff(content: Content, sample: str, options: TableOptions) -> Dialect:
     width, alike = widths.most_common(1)[0] if widths else (1, 0)
     first = next((row for row in rows if len(row) > 1), [])
     spaced = len(first) > 1 and all(cell.startswith(" ") for cell in first[1:])
-    edge, text = rf"{re.escape(delimiter)}\r\n", "\n".join([sample, *_further_on(content)])
+    edge, text = rf"{re.escape(delimiter)}\r\n", sample
     is_ragged = len(rows) > 2 and 2 * alike <= len(rows) and len(first) != max(widths)
     is_text = width == 1 and bool(rows) and bool(_NOT_A_HEADING.search(rows[0][0]))
     return Dialect(
@@ -90,14 +88,6 @@ def _opening(above: list[str], rows: list[list[str]], delimiter: str, width: int
         if is_row and ((is_last and width > 1) or line[1:2] not in " #"):
             return index
     return len(above)
-
-
-def _further_on(content: Content) -> Iterator[str]:
-    if content.descriptor is None or content.is_packed or not content.size:
-        return
-    for place in range(1, _PLACES + 1) if content.size > 2 * _PLACE_SIZE else ():
-        at = (content.size - _PLACE_SIZE) * place // _PLACES
-        yield os.pread(content.descriptor, _PLACE_SIZE, at).decode("latin-1").partition("\n")[2]
 
 
 def _regularity(lines: list[str], delimiter: str, quote: str) -> tuple[int, int]:

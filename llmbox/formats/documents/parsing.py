@@ -5,15 +5,24 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from llmbox.errors import CallError
+from llmbox.formats.json.values import COMMENT, LAST_COMMA, without
 from llmbox.sources.content import Content
 from llmbox.sources.file_kinds import PACKED
 
 MAX_DOCUMENT_MB = 100
 _ENDING = re.compile(rf"\.(\w+?)(?:{PACKED})?$")
-_BY_ENDING = {"json": "json", "yaml": "yaml", "yml": "yaml", "toml": "toml", "xml": "xml"}
+_BY_ENDING = {
+    "json": "json",
+    "jsonc": "json",
+    "yaml": "yaml",
+    "yml": "yaml",
+    "toml": "toml",
+    "xml": "xml",
+}
 _BY_START = {b"{": "json", b"[{": "json", b"<": "xml", b"---": "yaml", b"%YAML": "yaml"}
 
 
@@ -56,8 +65,12 @@ def _json(content: Content, encoding: str | None) -> Any:
             content.warn("repeated keys", f"the key {key!r} is repeated. Its last value was kept.")
         return found
 
+    text = _text(content, encoding)
+    with suppress(json.JSONDecodeError):
+        return json.loads(text, object_pairs_hook=checked)
+    text = without(LAST_COMMA, without(COMMENT, text))
     try:
-        return json.loads(_text(content, encoding), object_pairs_hook=checked)
+        return json.loads(text, object_pairs_hook=checked)
     except json.JSONDecodeError as error:
         advice = ". For several values, use fs.rows" * (error.msg == "Extra data")
         raise ValueError(f"{error.msg}, on line {error.lineno}{advice}") from None

@@ -1,28 +1,25 @@
 """Rows of cells under their column names, without what is not data."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile
-from typing import Any, NamedTuple
+from typing import Any, Protocol, cast, runtime_checkable
 
 from llmbox.errors import CallError
-from llmbox.formats.grid import headers
+from llmbox.formats.grid import headers, notes
 from llmbox.formats.grid.headers import Heading, Numbered, filled, trimmed
-from llmbox.formats.parts import Run
+from llmbox.formats.grid.totals import Item, Totals
+from llmbox.formats.parts import BATCH_SIZE, Cells, Names, Piece, Run, TableOptions, batches
 from llmbox.notes import Tally, Topic
-from llmbox.sources.content import Content
+from llmbox.sources.content import MAX_RECORD_MB, Content
 from llmbox.system.wording import on_line
 
 _SAMPLE_ROWS = 150
-_is_total = re.compile(rf"\s*{headers.TOTAL}\s*").fullmatch
-
 _LONG = Topic(
     "rows with more cells than the header",
     "The rest get names such as column_9. A cell may hold the delimiter.",
 )
 _SHORT = Topic("rows with fewer cells than the header", 'They are kept, with "" for the rest.')
-_TOTALS = Topic("rows kept that may be a total", "Leave them out of a sum.")
 _AGAIN = Topic(
     "lines skipped as a header or title again, as in joined files",
     "{header: 0} gives every line.",
@@ -30,33 +27,62 @@ _AGAIN = Topic(
 )
 
 
-class Names(NamedTuple):
-    """The columns, until further notice."""
-
-    names: list[str]
-    only_adds: bool = False
+Source = Iterable[Numbered | Heading | Run]
 
 
-class Rows(NamedTuple):
-    run: Run
-    width: int
+@runtime_checkable
+class Delimiting(Protocol):
+    """A source of cells that has a delimiter, and may give runs once it is told the names."""
+
+    delimiter: str
+
+    def settle(self, names: list[str], titles: list[list[str]]) -> None: ...
+
+    def __iter__(self) -> Iterator[Numbered | Heading | Run]: ...
+
+
+def pieces(
+    content: Content, options: TableOptions, cells_of: Callable[[Content, TableOptions], Source]
+) -> Iterator[Piece]:
+    """The table in those cells."""
+
+    def grid_of(content: Content, options: TableOptions) -> Iterator[Item]:
+        return iter(Grid(content, cells_of(content, options), options))
+
+    items, tally = grid_of(content, options), Tally()
+    if not options.raw:
+        items = Totals(
+            lambda: grid_of(content.again(), options._replace(wanted=None)), tally
+        ).without(items)
+    try:
+        for batch in batches((each, _size(content, each)) for each in items):
+            last = batch.pop() if isinstance(batch[-1], Names | Run) else None
+            if isinstance(last, Names) and last.only_adds:
+                yield last
+                last = None
+            yield from [Cells([row[1] for row in cast(list[Numbered], batch)])] if batch else []
+            if isinstance(last, Names) or (isinstance(last, Run) and last.rows):
+                yield last
+    finally:
+        content.tell(tally)
+
+
+def _size(content: Content, item: Item) -> int:
+    """Anything but a row ends a batch."""
+    cells = [] if isinstance(item, Run) else item.names if isinstance(item, Names) else item[1]
+    size = sum(map(len, cells)) + len(cells)
+    if size > MAX_RECORD_MB << 20:
+        raise content.error("EFBIG", f"it has a row of over {MAX_RECORD_MB} MB")
+    return BATCH_SIZE if isinstance(item, Names | Run) else size
 
 
 class Grid:
-    """`header` is the header's line number, 0 if there is none, or None to have it found.
+    """A sheet's rows end at their last cell, so there a short one means nothing."""
 
-    `settle` is told the names, after which the source may give runs. A sheet has none: its rows end
-    at their last cell, so there a short one means nothing.
-    """
-
-    def __init__(
-        self,
-        content: Content,
-        source: Iterable[Numbered | Heading | Run],
-        header: int | None,
-        settle: Callable[[list[str]], None] | None = None,
-    ) -> None:
-        self._content, self._header, self._settle = content, header, settle
+    def __init__(self, content: Content, source: Source, options: TableOptions) -> None:
+        self._content, self._header, self._is_raw = content, options.header, options.raw
+        self._text = source if isinstance(source, Delimiting) else None
+        self._delimiter = self._text.delimiter if self._text else ""
         self._source: Iterator[Any] = iter(source)
         self.header_line = 0
         self._names: list[str] = []  # more are added if a row is longer than the header
@@ -66,15 +92,16 @@ class Grid:
         self._width = self._needed = 0  # of runs; and of a row that is not short
         self._tally = Tally()
 
-    def __iter__(self) -> Iterator[list[str] | Names | Rows]:
-        body = self._source if self._header == 0 else self._take_header()
-        yield Names(list(self._names))
-        line, last = 0, [""]
+    def __iter__(self) -> Iterator[Item]:
         try:
+            body, sample = self._take_header()
+            yield Names(list(self._names), self._delimiter)
+            if not self._is_raw:
+                width = self._needed or max(map(len, sample), default=0)
+                body = notes.without_last_notes(body, width, sample, self._tally)
             for row in body:
                 if type(row) is Run:
-                    line, last = line + row.lines, row.last(self._width)
-                    yield Rows(row, self._width)
+                    yield row
                     continue
                 line, cells = row
                 if not (cells and (first := cells[0].strip() or filled(cells))):
@@ -86,42 +113,57 @@ class Grid:
                 else:
                     if len(cells) != self._width:
                         yield from self._fit(line, cells)
-                    if len(cells[0]) < 14 and _is_total(cells[0]):
-                        self._tally.add(_TOTALS, on_line(line, cells[0]))
-                    yield (last := cells)
-            if not last[0] and _is_total(label := next(filter(None, last), "")):
-                self._tally.add(_TOTALS, on_line(line, label))
+                    yield row
         finally:
             self._content.tell(self._tally)
 
-    def _take_header(self) -> Iterator[Any]:
-        rest = dropwhile(lambda row: row[0] < (self._header or 0), self._source)
+    def _take_header(self) -> tuple[Iterator[Any], list[list[str]]]:
+        """The rows below it, and the first of them again, as a sample."""
+        taken: list[Numbered] = []
         sample: list[Numbered] = []
         failure = None
         try:
-            for row in (row for row in rest if filled(row[1])):
-                sample.append(row)
-                if len(sample) == _SAMPLE_ROWS or type(sample[0]) is Heading:
+            for row in dropwhile(lambda row: row[0] < (self._header or 0), self._source):
+                taken += [row] if filled(row[1]) or (taken and filled(taken[-1][1])) else []
+                sample += [row] if filled(row[1]) else []
+                if len(sample) == _SAMPLE_ROWS or type(row) is Heading:
                     break
         except CallError as error:
             failure = error
-        index = 0 if self._header or len(sample) < 2 else headers.header_index(sample)
-        if sample:
-            self.header_line, cells = sample[index]
-            self._titles = [cells for _, cells in sample[:index]]
-            self._name(cells)
-            self._doubt(index, [cells for _, cells in sample])
-        return chain(sample[index + 1 :], _raising(failure), self._source)
+        rows = [cells for _, cells in sample]
+        start = self._find_header(sample) if sample and self._header != 0 else 0
+        if (
+            self._names
+            and rows[start:]
+            and not self._is_raw
+            and notes.is_units(rows[start], rows[start + 1 :])
+        ):
+            self._tally.add(notes.UNITS, on_line(sample[start][0], ",".join(rows[start])))
+            start += 1
+        body = [row for row in taken if not start or row[0] > sample[start - 1][0]]
+        return chain(body, _raising(failure), self._source), rows[start:]
 
-    def _doubt(self, index: int, rows: list[list[str]]) -> None:
-        taken = f"line {self.header_line} was taken as the header"
+    def _find_header(self, sample: list[Numbered]) -> int:
+        """Takes the names, and gives the place of the first row of data."""
+        rows, is_named = [cells for _, cells in sample], self._header or type(sample[0]) is Heading
+        index = 0 if is_named or len(sample) < 2 else headers.header_index(sample)
+        self.header_line, self._titles = sample[index][0], rows[:index]
+        if not (is_named or self._is_raw) and headers.looks_like_data(
+            rows[index], rows[index + 1 :]
+        ):
+            line = self.header_line
+            advice = f"If line {line} is one, pass {{header: {line}}}."
+            message = f"it has no header, so its columns are column_1 and so on. {advice}"
+            self._content.remark("tables with no header", message)
+            return index
+        self._name(rows[index])
         if index:
+            taken = "was taken as the header, and the text above it as a title"
             advice = "If that is wrong, pass {header: lineNumber}."
-            message = f"{taken}, and the text above it as a title. {advice}"
-            self._content.remark("titles above headers", message)
-        elif not self._header and headers.looks_like_data(rows[0], rows[1:]):
-            message = f"{taken}, but looks like data. If there is none, pass {{header: 0}}."
-            self._content.warn("headers that look like data", message)
+            self._content.remark(
+                "titles above headers", f"line {self.header_line} {taken}. {advice}"
+            )
+        return index + 1
 
     def _is_header(self, line: int, cells: list[str]) -> bool:
         """That of a file joined on, whose columns may differ."""
@@ -139,7 +181,7 @@ class Grid:
             if before != set(self._names):
                 message = f"the columns change on the way, to {', '.join(self._names)}."
                 self._content.warn("tables whose columns change", message)
-            yield Names(list(self._names))
+            yield Names(list(self._names), self._delimiter)
 
     def _name(self, cells: list[str]) -> None:
         self._headings = [cell.strip() for cell in trimmed(cells)]
@@ -150,15 +192,15 @@ class Grid:
         count = len(trimmed(cells))
         if self._needed and count > self._needed:
             self._tally.add(_LONG, on_line(line, ",".join(cells)))
-        elif len(cells) < self._needed and self._settle:
+        elif len(cells) < self._needed and self._text:
             self._tally.add(_SHORT, on_line(line, ",".join(cells)))
         if count > len(self._names):
             self._add_names([""] * (count - len(self._names)))
-            yield Names(list(self._names), only_adds=True)
+            yield Names(list(self._names), self._delimiter, only_adds=True)
         if not self._width:
             self._width = self._needed or len(self._names)
-            if self._settle:
-                self._settle(self._names[: self._width])
+            if self._text:
+                self._text.settle(self._names[: self._width], self._titles)
 
     def _add_names(self, headings: list[str]) -> None:
         taken, wanted, copies = set(self._names), set(headings), Counter[str]()

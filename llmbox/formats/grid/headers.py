@@ -4,10 +4,13 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from llmbox.formats.cells.columns import Column
+from llmbox.formats.cells.dates import spelling
+from llmbox.formats.cells.figures import figure
+
 Numbered = tuple[int, list[str]]  # a row's line, and its cells
 
-TOTAL = r"(?i:(?:grand |sub-?)?totals?|sum):?"
-_MAX_PREAMBLE = 100
+_MAX_PREAMBLE, _GLANCE = 100, 20
 _FIGURE = re.compile(r"\s*[-+$€£]?\d[\d.,:/ -]*%?\s*")  # dates and amounts too
 _NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*")
 _PERIOD = re.compile(r"\s*(?:19|20)\d\d(?:[-/]\d\d)?\s*")
@@ -45,15 +48,39 @@ def header_index(sample: list[Numbered]) -> int:
 
 
 def looks_like_data(header: list[str], rows: list[list[str]]) -> bool:
-    """It has a figure above a column of them, and not a run of years or of 1, 2, 3."""
-    figures = [i for i, cell in enumerate(header) if _FIGURE.fullmatch(cell)]
+    """It has figures and no word above the columns of figures. Years, or 1, 2, 3, are headings."""
+    figures = [i for i, cell in enumerate(header) if is_figure(cell)]
     values = [header[i].strip() for i in figures]
     counts_up = len(values) > 2 and values in (
         [*map(str, range(n, n + len(values)))] for n in (0, 1)
     )
     if not rows or counts_up or (figures[:1] != [0] and all(map(_PERIOD.fullmatch, values))):
         return False
-    return any(all(i < len(row) and _FIGURE.fullmatch(row[i]) for row in rows[:5]) for i in figures)
+    below = figure_columns(rows)
+    has_heading = any(at < len(header) and _is_word(header[at]) for at in below)
+    return not has_heading and bool(below.intersection(figures))
+
+
+def figure_columns(rows: list[list[str]]) -> set[int]:
+    """Those that mostly hold numbers, amounts or dates."""
+    cells = [(at, cell) for row in rows[:_GLANCE] for at, cell in enumerate(row) if cell.strip()]
+    figures, counts = (
+        Counter(at for at, cell in cells if is_figure(cell)),
+        Counter(at for at, _ in cells),
+    )
+    return {at for at in figures if 2 * figures[at] >= counts[at]}
+
+
+def is_figure(cell: str) -> bool:
+    text = cell.strip()
+    return bool(
+        _FIGURE.fullmatch(text) or (re.search(r"\d", text) and (figure(text) or spelling(text)))
+    )
+
+
+def _is_word(cell: str) -> bool:
+    (column := Column("")).add(cell)
+    return "texts" in column.counts and not _FIGURE.fullmatch(cell)
 
 
 def _ends_notes(rows: list[list[str]], first: int, gap: int) -> bool:
@@ -78,7 +105,7 @@ def is_number(cell: str) -> bool:
 
 
 def has_number(cells: list[str]) -> bool:
-    return any(map(_FIGURE.fullmatch, cells))
+    return any(map(is_figure, cells))
 
 
 def filled(cells: list[str]) -> int:

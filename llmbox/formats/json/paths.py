@@ -5,13 +5,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from llmbox.errors import CallError
 from llmbox.formats.json.scanner import JsonError, Scanner
+from llmbox.formats.parts import SAMPLE_SIZE, TableOptions
+from llmbox.sources.content import Content
 
 _MAX_KEYS = 40
 _MAX_DEPTH = 4
 _SURVEYED_SIZE = 8 << 20
 _SURVEYED_KEYS = 500
 _RECORDS = re.compile(r"\[\s*[\[{]")
+_OBJECTS = re.compile(r"\[\s*\{")
+_NEXT_PAGE = re.compile(r"(?i)(^|\.)(next_?(page|token|cursor|url|link)\w*|has_?more|_scroll_id)$")
 _PAGING = re.compile(
     r"(?i)next|cursor|continuation|pagina|paging|has_?more|total_?(count|results|pages|size)"
     r"|^(page|page_?(info|size|number)|per_?page|offset|count|meta|_?links|_scroll_id)$"
@@ -74,6 +79,42 @@ class Path:
     def _miss(self) -> None:
         self.first_missed = self.first_missed or f"the one at line {self._scanner.line()}"
         self.missed += 1
+
+
+def only_records(content: Content, options: TableOptions) -> str | None:
+    """The path to the document's one array of objects, if it has just one.
+
+    Of several documents, each must plainly be a page: an order with its items is a record itself.
+    """
+    start = content.sample(SAMPLE_SIZE, options.encoding).lstrip()
+    if not start.startswith("{") or (
+        len(start) < SAMPLE_SIZE // 2 and not re.search(r"\[\s*\{", start)
+    ):
+        return None
+    copy = content.again()
+    scanner = Scanner(copy.decode(copy.unpacked(), options.encoding))
+    arrays: list[str] = []
+    others: list[str] = []
+
+    def survey(done: str, depth: int) -> None:
+        for key in scanner.members():
+            scanner.hold(_PAGE_SIZE)
+            if len(arrays) > 1 or len(others) > _SURVEYED_KEYS:
+                raise JsonError("enough is known")
+            if scanner.text.startswith("{", scanner.at) and depth < _MAX_DEPTH:
+                survey(f"{done}{key}.", depth + 1)
+                continue
+            (arrays if _OBJECTS.match(scanner.text, scanner.at) else others).append(done + key)
+            scanner.pass_over()
+
+    with suppress(JsonError, RecursionError, CallError):
+        scanner.peek()
+        survey("", 1)
+        if len(arrays) == 1:
+            is_lines = re.search(r"\.(ndjson|jsonl|log)\b", content.name)
+            is_page = not others or any(map(_NEXT_PAGE.search, others))
+            return arrays[0] if is_page or not (is_lines or scanner.peek()) else None
+    return None
 
 
 def wrapped(record: str, is_alone: bool) -> list[str]:

@@ -2,25 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterator
-from decimal import Decimal
+from collections.abc import Callable, Iterable, Iterator
 
 from llmbox.errors import CallError
-from llmbox.formats.json.paths import Path, wrapped
+from llmbox.formats.json import lines
+from llmbox.formats.json.paths import Path, only_records, wrapped
 from llmbox.formats.json.scanner import JsonError, Scanner, TooLongError
 from llmbox.formats.json.values import Documents, is_json
-from llmbox.formats.parts import TableOptions, batches
+from llmbox.formats.parts import Piece, Records, TableOptions, batches
 from llmbox.notes import Tally, Topic
-from llmbox.reader.job import Part
-from llmbox.sources.content import MAX_RECORD_MB, Content
+from llmbox.sources.content import MAX_RECORD_MB, Content, peek
 from llmbox.system.wording import cut
 
 _SKIPPED = Topic("lines that are not JSON", "They were skipped. To see them, read it by lines.")
-_ROUNDED = Topic(
-    "integers that lost digits",
-    "Pass {bigint: true} to get those past 2^53 as BigInt.",
-    is_urgent=True,
-)
 _CONSTANT = Topic("numbers that JSON does not allow", "They were read as null.", is_urgent=True)
 _REPEATED = Topic(
     "objects with a repeated key", "Its last value was kept. To see the others, read it by lines."
@@ -34,12 +28,23 @@ def recognises(sample: str, options: TableOptions) -> bool:
     return not options.delimiter and is_json(sample)
 
 
-def rows(content: Content, options: TableOptions) -> Iterator[Part]:
-    """For runtime/json.js: "records", or "bigints" once there are long integers to keep."""
-    reading = _Reading(content, content.decode(content.unpacked(), options.encoding), options)
-    for batch in reading.batches():
-        kind = "bigints" if options.bigint and reading.has_long_integers else "records"
-        yield Part(f"[{','.join(batch)}]".encode(), kind)
+def rows(content: Content, options: TableOptions) -> Iterator[Piece]:
+    if options.path is None and not options.raw and (path := only_records(content, options)):
+        content.remark(
+            "records under a key",
+            f"gave the records under {_quoted(path)}. {{raw: true}} gives the whole.",
+        )
+        options = options._replace(path=path)
+    reading, text = _Reading(content, options), content.utf8(content.unpacked(), options.encoding)
+    try:
+        head, text = peek(text, b"", lines.UNCHECKED_FROM) if content.size else (b"", text)
+        if options.path or not lines.are_plain(head):
+            yield from reading.records(text)
+        else:
+            yield from lines.unchecked(content, options, text, reading.records)
+        reading.require_some()
+    finally:
+        reading.finish()
 
 
 def _quoted(path: str) -> str:
@@ -47,43 +52,40 @@ def _quoted(path: str) -> str:
 
 
 class _Reading:
-    def __init__(self, content: Content, text: Iterator[str], options: TableOptions) -> None:
+    def __init__(self, content: Content, options: TableOptions) -> None:
         self._content, self._options = content, options
-        self._scanner = Scanner(text)
+        self._scanner = Scanner(iter(()))
         self._path = Path(self._scanner, options.path) if options.path else None
         self._documents = Documents(self._scanner, self._path)
         self._tally = Tally()
-        self.has_long_integers = False
+        self._is_first = True
 
-    def batches(self) -> Iterator[list[str]]:
-        sized = ((each, sum(map(len, each))) for each in self._groups())
-        for index, groups in enumerate(batches(sized)):
+    def records(
+        self, text: Iterable[bytes], lines_before: Callable[[], int] = int
+    ) -> Iterator[Records]:
+        """Of the whole file, or of some of its lines."""
+        self._scanner.restart((each.decode() for each in text), lines_before)
+        for groups in batches((each, sum(map(len, each))) for each in self._groups()):
             batch = [record for group in groups for record in group]
-            if index == 0:
+            if self._is_first and not self._options.raw:
                 self._point_out_wrapping(batch)
+            self._is_first = False
             self._content.tell(self._tally, is_end=False)
-            yield batch
+            yield Records(f"[{','.join(batch)}]".encode())
 
     def _groups(self) -> Iterator[list[str]]:
         try:
             for group in self._documents.records():
                 yield self._checked(group) if self._scanner.oddities else group
-            self._require_some()
         except JsonError as fault:
             raise self._described(fault) from None
         except RecursionError:
             raise self._described(JsonError("it is nested too deeply")) from None
-        finally:
-            self._sum_up()
 
     def _checked(self, group: list[str]) -> list[str]:
         has_constants = False
         for kind, text in self._scanner.oddities:
-            if kind == "integer":
-                self.has_long_integers = True
-                if not self._options.bigint and not self._tally.was_taken(_ROUNDED):
-                    self._check_digits(text)
-            elif kind == "key":
+            if kind == "key":
                 self._tally.add(_REPEATED, repr(cut(text, 80)))
             else:
                 has_constants = True
@@ -93,11 +95,7 @@ class _Reading:
             return group
         return [_STRING_OR_CONSTANT.sub(lambda found: found[1] or "null", each) for each in group]
 
-    def _check_digits(self, digits: str) -> None:
-        if (shown := Decimal(repr(float(digits)))) != Decimal(digits):
-            self._tally.add(_ROUNDED, f"{digits[:80]}, read as {shown.to_integral_value():f}")
-
-    def _require_some(self) -> None:
+    def require_some(self) -> None:
         documents = self._documents
         if documents.skipped and not documents.count:
             line, _, reason = documents.first_skipped
@@ -106,7 +104,7 @@ class _Reading:
             reason = f"it has no path {self._options.path!r}. {self._path.what_there_is()}"
             raise self._content.error("ENOENT", reason)
 
-    def _sum_up(self) -> None:
+    def finish(self) -> None:
         documents, path = self._documents, self._path
         if documents.skipped and documents.count:
             line, text, _ = documents.first_skipped

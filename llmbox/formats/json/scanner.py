@@ -12,7 +12,6 @@ LINE_END = re.compile(r"[\r\n]")
 _COMMA = re.compile(r"[ \t\r\n]*+,[ \t\r\n]*+(?=[^\]])")
 _STEP = 1 << 16  # a JSONDecodeError counts the lines of all that is held
 _LOOKAHEAD = 32  # so that a number or a word is not taken for whole where a piece ends
-_SAFE_DIGITS = 15
 
 
 class JsonError(Exception):
@@ -29,19 +28,28 @@ class TooLongError(JsonError):
 
 class Scanner:
     """`oddities` gathers what JSON.parse would not give back as it is written in the values taken:
-    ("integer", digits), ("constant", word) and ("key", a repeated key). The taker empties it.
+    ("constant", word) and ("key", a repeated key). The taker empties it.
     """
 
     def __init__(self, pieces: Iterator[str]) -> None:
+        self.oddities: list[tuple[str, str]] = []
+        self._scan = _scanner(self.oddities.append)
+        self.restart(pieces, int)
+
+    def restart(self, pieces: Iterator[str], lines_before: Callable[[], int]) -> None:
+        self._lines_before = lines_before
         self._pieces = (
             each[at : at + _STEP] for each in pieces for at in range(0, len(each), _STEP)
         )
         self.text, self.at, self._lines_dropped = "", 0, 0
-        self.oddities: list[tuple[str, str]] = []
-        self._scan = _scanner(self.oddities.append)
 
     def line(self, offset: int = 0) -> int:
-        return self._lines_dropped + self.text.count("\n", 0, self.at + offset) + 1
+        return (
+            self._lines_before()
+            + self._lines_dropped
+            + self.text.count("\n", 0, self.at + offset)
+            + 1
+        )
 
     def peek(self, wanted: re.Pattern[str] = _NOT_SPACE) -> str:
         """Moves to the next such character, and gives it, or nothing at the end."""
@@ -176,17 +184,13 @@ class Scanner:
 def _scanner(note: Callable[[tuple[str, str]], None]) -> Callable[[str, int], tuple[Any, int]]:
     """Checks a value, and builds next to nothing of it."""
 
-    def on_integer(digits: str) -> None:
-        if len(digits) > _SAFE_DIGITS:
-            note(("integer", digits))
-
     def on_object(pairs: list[tuple[str, Any]]) -> None:
         if len(dict(pairs)) < len(pairs):
             last = {key: index for index, (key, _) in enumerate(pairs)}
             note(("key", next(key for index, (key, _) in enumerate(pairs) if last[key] > index)))
 
     decoder: Any = json.JSONDecoder(
-        parse_int=on_integer,
+        parse_int=len,
         parse_float=len,
         parse_constant=lambda word: note(("constant", word)),
         object_pairs_hook=on_object,

@@ -20,9 +20,16 @@ _DOCUMENT = re.compile(r'(?m)^(\[\s*\{|\{)(\s*\n\s*"[^"\n]*"\s*:|"[^"\n]*"\s*:[^
 _CONTINUED = re.compile(r'[^\n]*\n(\r?\n)*+([ \t]+\S|["}\],]|[^\n]*,\r?\n)')
 _LEFT_OPEN = re.compile(r"[^\n]*[\[{,][ \t\r]*\n")
 _EMPTY = re.compile(r"\[\s*\]")
+COMMENT, LAST_COMMA = r"//.*|/\*(?s:.*?)(?:\*/|\Z)", r",(?=\s*+[}\]])"
 _MAX_BANNER = 30
 _MAX_ROW = 4 << 20  # a line that is longer is streamed as a document
 _GLANCE = 4096
+
+
+def without(extra: str, text: str) -> str:
+    """Removes what the pattern matches outside strings. Each line keeps its number."""
+    pattern = rf'("(?:[^"\\\n]++|\\.)*+")|{extra}'
+    return re.sub(pattern, lambda found: found[1] or "\n" * found[0].count("\n"), text)
 
 
 def is_json(sample: str) -> bool:
@@ -84,11 +91,30 @@ class Documents:
         except JsonError as fault:
             if isinstance(fault, TooLongError) or self._is_broken_document(fault):
                 raise
-            self._skip(fault)
+            if mended := self._without_last_commas():
+                yield [mended]
+                self._passed(1)
+            else:
+                self._skip(fault)
         else:
             self._has_rows |= not self.has_lists and values[0][0] in "[{"
             yield values
             self._passed(len(values))
+
+    def _without_last_commas(self) -> str | None:
+        """Takes the line, if it is an object whose only fault is a comma before a bracket."""
+        scanner = self._scanner
+        end = scanner.ahead(LINE_END, _MAX_ROW)
+        line = scanner.text[scanner.at : end.start() if end else None]
+        if not (line.startswith("{") and line.rstrip().endswith("}")):
+            return None
+        try:
+            json.loads(mended := without(LAST_COMMA, line), parse_constant=int)
+        except (ValueError, RecursionError):
+            return None
+        scanner.at += len(line)
+        scanner.oddities.clear()
+        return mended
 
     def _line(self) -> list[str]:
         """All its values or none, since plain text may well start with a number or with [1]."""

@@ -8,15 +8,14 @@ import fcntl
 import json
 import os
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import islice
 from typing import Any
 
 import apsw
 
-from llmbox.formats.parts import TableOptions, batches
-from llmbox.reader.job import Part
+from llmbox.formats.parts import Names, Piece, TableOptions, Values, batches
 from llmbox.sources.content import Content
 
 _PENDING, _RESERVED, _SHARED = (1 << 30, 1), ((1 << 30) + 1, 1), ((1 << 30) + 2, 510)
@@ -30,17 +29,46 @@ _TABLES = """select name from sqlite_schema
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=bytes.hex).encode
 
 
-def rows(content: Content, options: TableOptions) -> Iterator[Part]:
+def rows(content: Content, options: TableOptions) -> Iterator[Piece]:
     with _opened(content) as connection:
         name = _choose(content, [name for (name,) in connection.execute(_TABLES)], options.sheet)
-        columns = connection.execute(
-            "select name from pragma_table_xinfo(?) where hidden != 1", [name]
-        )
-        yield Part(_encode([each for (each,) in columns]).encode(), "names")
-        found = connection.execute('select * from "{}"'.format(name.replace('"', '""')))
+        query = "select name from pragma_table_xinfo(?) where hidden != 1"
+        yield Names(columns := [each for (each,) in connection.execute(query, [name])])
+        found = _values(content, connection, name, columns)
         groups = iter(lambda: _encode([*islice(found, 100)])[1:-1], "")
         for batch in batches((each, len(each)) for each in groups):
-            yield Part(f"[{','.join(batch)}]".encode(), "values")
+            yield Values(f"[{','.join(batch)}]".encode())
+
+
+def _values(
+    content: Content, connection: apsw.Connection, table: str, columns: list[str]
+) -> Iterator[Sequence[Any]]:
+    """From the first text that is not UTF-8, texts are taken as bytes and decoded here."""
+    done = 0
+    with suppress(UnicodeDecodeError):
+        for row in connection.execute(f"select * from {_quoted(table)}"):
+            yield row
+            done += 1
+        return
+    content.warn(
+        "bytes that are not valid text",
+        f"row {done + 1:,} has text that is not UTF-8, shown as U+FFFD.",
+    )
+    cells = (
+        f"typeof({x}) = 'text', iif(typeof({x}) = 'text', cast({x} as blob), {x})"
+        for x in map(_quoted, columns)
+    )
+    for row in connection.execute(
+        f"select {', '.join(cells)} from {_quoted(table)} limit -1 offset {done}"
+    ):
+        yield [
+            x.decode(errors="replace") if is_text else x
+            for is_text, x in zip(row[::2], row[1::2], strict=True)
+        ]
+
+
+def _quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
 
 
 def _choose(content: Content, names: list[str], wanted: str | None) -> str:

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import webencodings
@@ -47,6 +47,12 @@ def edit(
         raise CallError("ERR_INVALID_ARG_VALUE", "fs.edit: oldText is empty. fs.append adds text")
     if 0 < data.count(as_bytes("\r\n")) == data.count(as_bytes("\n")):
         old, new = (re.sub(r"(?<!\r)\n", "\r\n", each) for each in (old, new))
+    elif (
+        "\n" in old
+        and as_bytes(old) not in data
+        and (lines := _across_line_ends(data, old, as_bytes))
+    ):
+        old, new = lines, re.sub(r"\r?\n", "\r\n" if "\r\n" in lines else "\n", new)
     if not (old + new).isascii() and _is_lossy(data, encoding):
         message = (
             f"'{path}' is not UTF-8: pass its encoding, such as {{encoding: \"windows-1252\"}}"
@@ -61,6 +67,17 @@ def edit(
         message = f"fs.edit needs exactly one match in '{path}', and found {count}. {advice}."
         raise CallError("EINVAL", message, matches=len(found))
     return found[0], found[0] + len(wanted), as_bytes(new)
+
+
+def _across_line_ends(data: bytes, old: str, as_bytes: Callable[[str], bytes]) -> str | None:
+    """The text with the line ends that it has in a file that mixes them."""
+    lines = re.split(r"\r?\n", old)
+    ending = b"(%b|%b)" % (re.escape(as_bytes("\r\n")), re.escape(as_bytes("\n")))
+    found = [*islice(re.finditer(ending.join(re.escape(as_bytes(x)) for x in lines), data), 2)]
+    if len(found) != 1:
+        return None
+    ends = ["\n" if each == as_bytes("\n") else "\r\n" for each in found[0].groups()]
+    return "".join(line + end for line, end in zip(lines, [*ends, ""], strict=True))
 
 
 def _starts(data: bytes, wanted: bytes) -> Iterator[int]:

@@ -45,6 +45,8 @@ class LineReader:
         unopened = content.report.mark()
         try:
             for text in _with_newlines(self._utf8(content)):
+                if is_first and not (text := text.lstrip(b"\0")):  # as copytruncate leaves
+                    continue
                 if is_first and is_binary(text):
                     if is_optional or content.found == "member":
                         content.report.take_back(unopened)

@@ -1,12 +1,14 @@
 // The inner loop of sieve.py. It looks at 32 bytes at a time, which only WebAssembly can.
 "use strict";
 
+const { wasm } = globalThis;
+
 const [INPUT, OUTPUT] = [64, 128 + (2 << 20)];
 const [LF, CR, LOWER_CASE] = [10, 13, 0x20];
 
-const { I32, instantiate, number, variables, set, when, repeat, giveBack } = exports; // of wasm.js
-const { add, subtract, both, shift, less, leadingZeros, lowestBit, countBits } = exports;
-const { load, store, spread, equal, and, andNot, or, where } = exports;
+const { I32, instantiate, number, variables, set, when, repeat, giveBack } = wasm;
+const { add, subtract, both, shift, less, leadingZeros, lowestBit, countBits } = wasm;
+const { load, store, spread, equal, and, andNot, or, where } = wasm;
 
 const feeds = spread(number(LF));
 const lineFeeds = (place) => where((offset) => equal(load(place, offset), feeds));

@@ -4,19 +4,16 @@ Python can search as fast, but spends longer on each match than ripgrep does on 
 two. So the loop is in sieve.js, in an isolate that runs nothing else.
 """
 
-import functools
 import json
 import os
-import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from llmbox.sandbox.worker.engine import Engine, Isolate
+from llmbox.formats.isolate import loaded, one_at_a_time
 
 _ROOM = 2 << 20
 _INPUT, _OUTPUT = 64, 128 + _ROOM  # as in sieve.js, where the first word is the size
 _MAX_NEEDLE = 64
-_one_at_a_time = threading.Lock()
 
 
 class Sieve:
@@ -27,21 +24,21 @@ class Sieve:
 
     def __init__(self, needles: Sequence[str], any_case: bool, keep_count: bool) -> None:
         settings = [[list(each.encode()[:_MAX_NEEDLE]) for each in needles], any_case, keep_count]
-        with _one_at_a_time:
-            self._isolate, self._memory = _started()
-            self._function = self._isolate.evaluate(f"exports.sieve(...{json.dumps(settings)})")
+        with one_at_a_time:
+            self._isolate, self._memory = loaded(Path(__file__).with_suffix(".js"))
+            self._function = self._isolate.evaluate(f"sieve.sieve(...{json.dumps(settings)})")
         self._size, self._input = self._memory[:4].cast("i"), self._memory[_INPUT:][:_ROOM]
 
     def sift(self, piece: bytes) -> bytes:
         if len(piece) > _ROOM:
             return piece
-        with _one_at_a_time:
+        with one_at_a_time:
             self._input[: len(piece)] = piece
             return self._run(len(piece))
 
     def read(self, descriptor: int, at: int, most: int) -> tuple[int, bytes]:
         """Saves a copy. Also says how many bytes it read."""
-        with _one_at_a_time:
+        with one_at_a_time:
             count = os.preadv(descriptor, [self._input[:most]], at)
             return count, self._run(count)
 
@@ -49,15 +46,3 @@ class Sieve:
         self._size[0] = count
         self._isolate.call_until_false(self._function)
         return bytes(self._memory[_OUTPUT : _OUTPUT + self._size[0]])
-
-
-@functools.cache
-def _started() -> tuple[Isolate, memoryview]:
-    engine = Engine()
-    engine.start(64)
-    isolate = Isolate(engine, lambda: None, lambda: None)
-    isolate.evaluate("globalThis.exports = {}")
-    for path in ("sandbox/runtime/wasm.js", "formats/text/sieve.js"):
-        code = (Path(__file__).parents[2] / path).read_text("utf-8")
-        isolate.evaluate(f"(() => {{{code}\n}})()")
-    return isolate, isolate.share(isolate.evaluate("exports.buffer"))

@@ -21,15 +21,6 @@ _NUMBERS = Topic(
 )
 
 
-class Covered(str):
-    """An empty cell within a merge. In a header, `label` is its heading.
-
-    Elsewhere it stays empty: a title over the whole width must not look like a full row.
-    """
-
-    label: str
-
-
 class Merges:
     def __init__(self, source: IO[bytes], tally: Tally) -> None:
         self._tally = tally
@@ -56,11 +47,8 @@ class Merges:
         self._open = [each for each in self._open if each[2] >= row]
         for top, left, bottom, right, text, is_number in self._open:
             cells += [""] * (right - len(cells))
-            covered = Covered()
-            covered.label = text
-            cells[left:right] = [cell or covered for cell in cells[left:right]]
             if row > top and not cells[left - 1]:
-                cells[left - 1] = covered if is_number else text
+                cells[left - 1] = "" if is_number else text
                 if self._noted.get(left) != top:
                     self._noted[left] = top
                     place = f"{get_column_letter(left)}{top}:{get_column_letter(right)}{bottom}"

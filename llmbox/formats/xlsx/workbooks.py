@@ -5,17 +5,17 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
 from llmbox.errors import CallError
-from llmbox.formats.grid.grid import Grid
-from llmbox.formats.grid.sending import parts
-from llmbox.formats.parts import TableOptions
-from llmbox.reader.job import Part
+from llmbox.formats.grid import grid
+from llmbox.formats.parts import Piece, TableOptions
 from llmbox.sources.content import Content
 from llmbox.sources.seekable import seekable
 
 MAX_WORKBOOK_MB = 500  # of what is held in memory, which is all but the sheets
+_COVER_ROWS = 20
 _SAVE = "Save it as xlsx or CSV"
 _OTHER_KINDS = {
     "content.xml": "an OpenDocument file, such as .ods",
@@ -38,16 +38,18 @@ def library() -> Any:
     return openpyxl
 
 
-def rows(content: Content, options: TableOptions) -> Iterator[Part]:
-    return parts(content, Grid(content, cells(content, options.sheet), options.header))
+def rows(content: Content, options: TableOptions) -> Iterator[Piece]:
+    return grid.pieces(content, options, cells)
 
 
-def cells(content: Content, wanted: str | None) -> Iterator[tuple[int, list[str]]]:
+def cells(content: Content, options: TableOptions) -> Iterator[tuple[int, list[str]]]:
     with opened(content) as (workbook, is_uncalculated):
         from llmbox.formats.xlsx.worksheets import Worksheet
 
-        sheet = _choose(content, workbook, wanted)
-        yield from Worksheet(sheet, content, is_uncalculated).rows()
+        sheet, last = choose(content, workbook, options.sheet), 0
+        for line, texts in Worksheet(sheet, content, is_uncalculated).rows():
+            yield from [(line - 1, [])] if line > last + 1 else []  # an empty row is not saved
+            yield (last := line), texts if options.raw else [each.strip() for each in texts]
 
 
 @contextmanager
@@ -93,16 +95,35 @@ def _described(sheet: Any) -> Sheet:
     return Sheet(sheet.title, is_filled, sheet.sheet_state != "visible")
 
 
-def _choose(content: Content, workbook: Any, wanted: str | None) -> Any:
+def _is_cover(sheet: Any) -> bool:
+    """It is empty or has one line. Or it has a few, and its name says what it is."""
+    from llmbox.formats.xlsx.worksheets import filled_cells
+
+    try:
+        counts = [*islice(filter(None, filled_cells(sheet)), _COVER_ROWS + 1)]
+    except (SyntaxError, zipfile.BadZipFile):
+        return False
+    is_named = re.search(r"(?i)cover|title|deckblatt|read ?me|about|notes|info|intro", sheet.title)
+    return counts in ([], [1]) or bool(is_named and len(counts) <= _COVER_ROWS and max(counts) <= 2)
+
+
+def choose(content: Content, workbook: Any, wanted: str | None) -> Any:
     by_name = {sheet.title: sheet for sheet in workbook.worksheets}
     if not by_name:
         raise content.error("EBADMSG", "it is an xlsx workbook with no sheet of cells")
     if wanted is not None:
-        if wanted not in by_name:
+        fitting = [each for each in by_name if each.strip().lower() == wanted.strip().lower()]
+        if not fitting:
             names = ", ".join(map(repr, by_name))
             raise content.error("ENOENT", f"it has no sheet {wanted!r}, only {names}")
-        return by_name[wanted]
-    first = min(by_name.values(), key=lambda sheet: sheet.sheet_state != "visible")
+        return by_name.get(wanted) or by_name[fitting[0]]
+    visible = [x for x in by_name.values() if x.sheet_state == "visible"] or [*by_name.values()]
+    first = next(filterfalse(_is_cover, visible), visible[0]) if visible[1:] else visible[0]
+    for cover in visible[: visible.index(first)]:
+        content.remark(
+            "cover sheets", f"passed over the sheet {cover.title!r}, which has no table."
+        )
+        del by_name[cover.title]
     others = (_described(sheet) for sheet in by_name.values() if sheet is not first)
     if filled := [f"{x.name!r}{' (hidden)' * x.is_hidden}" for x in others if x.has_data]:
         content.warn(

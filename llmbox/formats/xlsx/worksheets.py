@@ -39,7 +39,7 @@ _UNSAVED = Topic(
 _ZEROED = Topic(
     "formulas saved as 0 and marked as not yet calculated", _RECALCULATE, is_urgent=True
 )
-_ERROR = Topic("cells with an error", "They were read as that text.")
+_ERROR = Topic("cells with an error", "Among numbers, and in SQL, they are null.", "remark")
 _HIDDEN = Topic("rows that are hidden or filtered out", "They were read like the others.")
 _LONG = Topic(
     "numbers of over 15 digits", "A spreadsheet keeps 15, so ids among them may have lost the rest."
@@ -52,6 +52,11 @@ _DAYS = Topic(
 
 def has_data(sheet: Any) -> bool:
     return any(text.strip() for row in _elements(sheet) for text in row.itertext())
+
+
+def filled_cells(sheet: Any) -> Iterator[int]:
+    """How many each row has."""
+    return (sum(any(map(str.strip, cell.itertext())) for cell in row) for row in _elements(sheet))
 
 
 def _elements(sheet: Any) -> Iterator[Element]:

@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any
 
 from llmbox.errors import CallError
-from llmbox.formats.parts import Layout, as_text, cells_of
+from llmbox.formats.parts import Layout, TableOptions, as_text, cells_of
 from llmbox.formats.xlsx import workbooks
 from llmbox.reader.job import JobInput
 from llmbox.sources.content import PIECE_SIZE, Content
@@ -206,7 +206,7 @@ def _known_values(sheet: Any, old: Content, top: int) -> dict[tuple[str, str], A
     old.is_quiet, known, names = True, dict[tuple[str, str], Any](), list[str]()
     if not any(any(each is not None for each in row) for row in sheet.iter_rows(values_only=True)):
         return known
-    for number, texts in workbooks.cells(old, sheet.title):
+    for number, texts in workbooks.cells(old, TableOptions(sheet=sheet.title)):
         if number == top:
             names = [each.strip() for each in texts]
         for at, (name, text) in enumerate(zip(names, texts, strict=False), 1):

@@ -21,9 +21,13 @@ for (const name of ["runtime/console", "runtime/timers", ...guests]) {
   for (const [key, make] of Object.entries(lazyGlobals)) defineLazily(key, make);
 }
 
+Object.assign(JSON, require("runtime/json").exactOnes);
+
 // Otherwise `fs.lines(path).length` would be undefined, with no word of why.
 Object.defineProperty(Iterator.prototype, "length", {
-  get: () => bridge.slip("an iterator has no length. Count in a loop, or use .toArray().length."),
+  get() {
+    throw new TypeError("An iterator has no length. Count in a loop, or use .toArray().length");
+  },
   set(value) {
     Object.defineProperty(this, "length", { value, writable: true, enumerable: true });
   },

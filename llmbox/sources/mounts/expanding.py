@@ -1,20 +1,21 @@
 """The files that a path, a glob or a folder stands for."""
 
 import os
+import re
 from collections.abc import AsyncGenerator, AsyncIterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from llmbox.errors import CallError
 from llmbox.notes import Tally, Topic
 from llmbox.reader.client import Reader
 from llmbox.reader.job import Found
-from llmbox.sources import globs
+from llmbox.sources import file_kinds, globs
 from llmbox.sources.mounts import disk, listing
 from llmbox.sources.mounts.disk import Walker
 from llmbox.sources.mounts.ignores import Ignores
 from llmbox.sources.mounts.listing import Entry
 from llmbox.sources.mounts.mounts import Mounts, Place
+from llmbox.sources.source import Use
 
 _FOLDERS = Topic("skipped folders", "A glob with ** goes into them.")
 _LINKS = Topic("skipped links to folders", "Name one to search it.")
@@ -40,12 +41,10 @@ def named(mounts: Mounts, path: str) -> Wanted:
 
 
 class Expansion:
-    """With `folders`, a folder stands for what is in it, but for what git ignores."""
+    """In a search, a folder stands for what is in it. Among tables, for the tables in it."""
 
-    def __init__(
-        self, mounts: Mounts, reader: Reader, folders: bool = False, ignored: bool = False
-    ) -> None:
-        self._mounts, self._reader, self._folders, self._ignored = mounts, reader, folders, ignored
+    def __init__(self, mounts: Mounts, reader: Reader, use: Use) -> None:
+        self._mounts, self._reader, self._use = mounts, reader, use
         self.skipped = Tally()
 
     async def expand(self, names: list[str]) -> AsyncGenerator[Wanted, None]:
@@ -55,11 +54,13 @@ class Expansion:
             with disk.node_errors(name):
                 entry = listing.look_up(mounts, name)
                 path = mounts.absolute(name)
-                if self._folders and (
-                    (entry and entry.is_folder) or mounts.leading_to_mounts(path)
-                ):
+                is_folder = (entry and entry.is_folder) or mounts.leading_to_mounts(path)
+                if is_folder and self._use in ("search", "all"):
                     async for found in self._walk(path):
                         yield Wanted(found.path, "walked", found.place)
+                elif is_folder and self._use == "tables":
+                    for found in await self._tables_in(path):
+                        yield Wanted(found.path, "matched", found.place)
                 elif entry:
                     yield Wanted(name)
                 elif not globs.split(name)[1] or ("{" not in name and named(mounts, name).inner):
@@ -78,12 +79,27 @@ class Expansion:
                 self.skipped.add(_FOLDERS, entry.path)
         return sorted(files, key=lambda entry: globs.natural(entry.path))
 
+    async def _tables_in(self, folder: str) -> list[Entry]:
+        """As Spark writes a table: files of one kind, beside markers such as _SUCCESS."""
+        files = [
+            x async for x in self._walk(folder) if not re.search(r"/[_.]", x.path[len(folder) :])
+        ]
+        kinds = {file_kinds.extension(each.name).lower() for each in files}
+        if ".parquet" in kinds or len(kinds) == 1:
+            return [x for x in files if len(kinds) == 1 or x.name.lower().endswith(".parquet")]
+        fault = "no files"
+        if kinds:
+            example = f"{os.path.basename(folder)}/*{max(kinds, key=lambda x: x[0] == '.')}"
+            fault = f"files of several kinds. Name some, as in '{example}'"
+        raise CallError("EISDIR", f"EISDIR: '{folder}' is a folder with {fault}", path=folder)
+
     async def _walk(self, top: str) -> AsyncIterator[Entry]:
-        pending = [(Entry(top, is_folder=True), await self._inherited_ignores(top))]
+        """Only a repository that is at or below the top has a say in what is skipped."""
+        pending = [(Entry(top, is_folder=True), Ignores(), False)]
         with Walker() as walker:
             walk = listing.Walk(self._mounts, walker, self.skipped, counts_hidden=True)
             while pending:
-                entry, ignores = pending.pop()
+                entry, ignores, is_in_git = pending.pop()
                 try:
                     inside = await walk.listed(entry) if entry.is_folder else None
                 except OSError:
@@ -91,15 +107,16 @@ class Expansion:
                 if inside is None:
                     yield entry
                     continue
-                if not self._ignored:
+                is_in_git |= any(each.name == ".git" for each in inside)
+                if is_in_git and self._use == "search":
                     ignores = ignores.entering(self._mounts, entry.path, inside)
                 ignored = await ignores.covered(self._reader, entry.path, inside)
                 inside.sort(key=lambda each: globs.natural(each.name))
                 wanted = [each for each in inside if self._is_wanted(each, ignored)]
-                pending += [(each, ignores) for each in reversed(wanted)]
+                pending += [(each, ignores, is_in_git) for each in reversed(wanted)]
 
     def _is_wanted(self, entry: Entry, ignored: set[str]) -> bool:
-        if entry.path in ignored:
+        if entry.path in ignored and not _is_data(entry):
             self.skipped.add(_IGNORED, entry.path)
         elif entry.leads_out:
             self.skipped.add(listing.LEADING_OUT, entry.path)
@@ -109,16 +126,9 @@ class Expansion:
             return entry.name != ".git"
         return False
 
-    async def _inherited_ignores(self, folder: str) -> Ignores:
-        """From the folders above, unless they ignore this one: it was asked for by name."""
-        above = [folder]
-        while above[0] != "/" and not listing.look_up(self._mounts, f"{above[0]}/.git"):
-            above.insert(0, os.path.dirname(above[0]))
-        ignores = Ignores()
-        if self._ignored:
-            return ignores
-        for outer, inner in pairwise(above):
-            ignores = ignores.entering(self._mounts, outer, None)
-            if await ignores.covered(self._reader, outer, [Entry(inner, is_folder=True)]):
-                return Ignores()
-        return ignores
+
+def _is_data(entry: Entry) -> bool:
+    """git ignores these because they are not source, but they are what a search is for."""
+    if entry.is_folder:
+        return entry.name.lower() in ("log", "logs")
+    return file_kinds.kind_of(entry.name) in ("log", "table", "json")

@@ -20,10 +20,9 @@ _MAX_BYTES = 1 << 20
 class Ignores:
     files: tuple[tuple[int, bytes], ...] = ()  # with the depths of their folders, outermost first
 
-    def entering(self, mounts: Mounts, folder: str, inside: Sequence[Entry] | None) -> "Ignores":
-        """`inside` saves looking for files that are not there."""
+    def entering(self, mounts: Mounts, folder: str, inside: Sequence[Entry]) -> "Ignores":
         found = []
-        for name in _FILES if inside is None else sorted({e.name for e in inside} & {*_FILES}):
+        for name in sorted({e.name for e in inside} & {*_FILES}):
             with (
                 suppress(CallError, OSError),
                 disk.open_file(mounts.locate(f"{folder}/{_FILES[name]}")) as file,

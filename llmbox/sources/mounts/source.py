@@ -39,7 +39,7 @@ class MountedFiles:
     def supply(self, names: list[str], use: Use) -> Supply:
         if use == "file":
             return self.supply_these([expanding.named(self._mounts, each) for each in names])
-        found = Expansion(self._mounts, self._reader, use in ("search", "all"), use == "all")
+        found = Expansion(self._mounts, self._reader, use)
         return self._supply(found.expand(names), found.skipped, use)
 
     def supply_these(self, wanted: Iterable[Wanted]) -> Supply:

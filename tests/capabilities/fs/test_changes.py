@@ -121,3 +121,9 @@ def test_mistakes_have_nodes_codes():
     calls += ["fs.rename('a.txt', 'full')", "fs.mkdir('a.txt')", "fs.edit('none', 'a', 'b')"]
     codes = ["ENOTEMPTY", "ENOENT", "ENOENT", "EEXIST", "EEXIST", "ENOENT"]
     assert outcomes(*calls, **HERE) == codes
+
+
+def test_an_edit_matches_across_mixed_line_ends():
+    tree({"a": "one\r\ntwo\nthree\r\nfour\r\n"})
+    llmbox.run("fs.edit('a', 'one\\ntwo\\nthree', 'x')", mounts=[".:rw"])
+    assert Path("a").read_bytes() == b"x\r\nfour\r\n"

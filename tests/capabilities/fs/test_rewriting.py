@@ -54,6 +54,8 @@ def test_a_file_that_really_holds_u_fffd_can_be_rewritten():
     [
         '\ufeffname;price;v\r\nMüller;-1,50;1.10\r\n"a;b";2;1.2\r\n'.encode(),
         b"name|n\ra|1\rb|2\r",
+        b'Sales\n\nk,cost,n\na,"$1,200.50",n/a\nb,$3.00,4\nc,$5.00,5\n\nSource: finance\n',
+        b"2026-03-02,a,1\n2026-03-03,b,2\n",
         "name\tn\r\nü\t1\r\n".encode("utf-16"),
         b"sep=;\r\nname;n\r\na;1\r\n",
         b'name,note\r\na,"two\nlines"\r\n',
@@ -121,3 +123,10 @@ def test_a_jobs_own_workbook_is_replaced_each_time_and_1_10_stays_text():
     llmbox.run("fs.writeRows('a.xlsx', [{a: 1, b: 2}, {a: 3, b: 4}])", **HERE)
     llmbox.run("fs.writeRows('a.xlsx', [{v: '1.10', n: '2'}])", **HERE)
     assert sheets() == {"Sheet1": [("v", "n"), ("1.10", 2)]}
+
+
+def test_a_new_number_is_written_as_the_others_in_its_column():
+    tree({"a.csv": "k;cost\na;1.200,50 €\nb;3,00 €\n"})
+    rows = "fs.rows('a.csv').map(row => row.k === 'b' ? {...row, cost: row.cost - 4.5} : row)"
+    llmbox.run(f"fs.writeRows('a.csv', {rows})", **HERE)
+    assert Path("a.csv").read_text() == "k;cost\na;1.200,50 €\nb;-1,5 €\n"

@@ -1,0 +1,1 @@
+fs.sql("select sum(betrag) as total, min(tag) as since from 'umsatz.csv'");
