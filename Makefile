@@ -26,8 +26,7 @@ bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/turnaround.py
 	$(BIN)/python benchmarks/embedding.py
 	$(BIN)/python benchmarks/reading.py
-	$(BIN)/python benchmarks/sql.py
-	$(BIN)/python benchmarks/incidents.py
+	$(BIN)/python benchmarks/queries.py
 	$(BIN)/python benchmarks/times.py
 
 docs: $(VENV)/.lint

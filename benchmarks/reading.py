@@ -7,14 +7,11 @@ import argparse
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Sequence
-from contextlib import chdir, suppress
+from contextlib import chdir
 from pathlib import Path
 
 import data
-import psutil
-from timing import DENO, LLMBOX, compare
+from timing import DENO, LLMBOX, compare, peak_memory
 
 SCRIPTS = Path(__file__).resolve().with_name("scripts")
 AWK = "/ERROR/ { n[substr($0, 1, 13)]++ } END { for (hour in n) print hour, n[hour] }"
@@ -27,20 +24,6 @@ print(sum(int(row['amount']) for row in csv.DictReader(open('table.csv', newline
 
 def llmbox(script: str, mount: str) -> list[str]:
     return [LLMBOX, "run", str(SCRIPTS / script), "--mount", mount, "--quiet"]
-
-
-def peak_memory(command: Sequence[str]) -> tuple[float, float]:
-    """The most megabytes that its processes held together, and the seconds that it took."""
-    peak, start = 0, time.perf_counter()
-    with psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as parent:
-        family = [parent, *parent.children()]
-        while parent.poll() is None:
-            with suppress(psutil.Error):
-                family = family if len(family) > 2 else [parent, *parent.children()]
-                peak = max(peak, sum(each.memory_info().rss for each in family))
-            time.sleep(0.02)
-    assert parent.returncode == 0
-    return peak / 1e6, time.perf_counter() - start
 
 
 def logs(megabytes: int) -> None:

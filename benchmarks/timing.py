@@ -7,8 +7,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 LLMBOX = str(Path(sys.executable).with_name("llmbox"))
 DENO = str(Path(sys.executable).with_name("deno"))
@@ -51,3 +54,16 @@ def compare(
     assert answers[0] == answers[1], f"{title}: the answers differ"
     report(title, times["ours"].seconds, rival, times["theirs"].seconds)
     return times["ours"].seconds
+
+
+def peak_memory(command: Sequence[str]) -> tuple[float, float]:
+    """The most megabytes that its processes held together, and the seconds that it took."""
+    peak, start = 0, time.perf_counter()
+    with psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as parent:
+        while parent.poll() is None:
+            with suppress(psutil.Error):
+                family = [parent, *parent.children()]
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+            time.sleep(0.02)
+    assert parent.returncode == 0
+    return peak / 1e6, time.perf_counter() - start

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import chain
 
 from llmbox.logs.marks import Mark
@@ -71,7 +71,7 @@ class Log:
 
 
 def resume(
-    logs: list[Log], old: list[Mark], report: ReadReport
+    logs: list[Log], old: list[Mark], unnamed: Collection[str], report: ReadReport
 ) -> tuple[list[tuple[Log, Mark]], list[Mark]]:
     """Each file, oldest first, with its mark; and the marks to keep though no file has them."""
     plain = {each.path for each in logs if not each.packed}
@@ -104,7 +104,13 @@ def resume(
         x for x in logs if x not in found and any(_is_copy(x, log, found[log]) for log in found)
     ]
     kept = [each._replace(misses=each.misses + 1) for each in left if each.misses < _MISSES]
-    return [(log, log.marked(found.get(log))) for log in logs if log not in copies], kept
+    wanted = [x for x in logs if x not in copies and (x.path not in unnamed or _follows(x, found))]
+    return [(log, log.marked(found.get(log))) for log in wanted], kept
+
+
+def _follows(rotation: Log, found: Collection[Log]) -> bool:
+    """Whether it is a file that the cursor was in, or was written after one."""
+    return any(x.original == rotation.original and x.age <= rotation.age for x in found)
 
 
 def _is_copy(new: Log, known: Log, mark: Mark) -> bool:
@@ -121,8 +127,8 @@ def _say_losses(left: list[Mark], old: list[Mark], found_any: bool, report: Read
         report.warn(
             "logs that were rotated away",
             f"{mark.path} was rotated or truncated after line {mark.line + mark.skip:,}, and"
-            " what it held is not among these files, so any later lines were missed. Name its"
-            " rotations too, as in app.log*, and keep them for longer than between two runs.",
+            " what it held is not among these files, so any later lines were missed. Mount the"
+            " folder that has its rotations, and keep them for longer than between two runs.",
         )
 
 

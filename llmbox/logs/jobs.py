@@ -1,14 +1,14 @@
 """The jobs behind fs.logs, cursors and citations."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from llmbox.formats.text.lines import LineReader
+from llmbox.formats.text.lines import WORTH_SIFTING, LineReader
 from llmbox.logs import samples
 from llmbox.logs.marks import Mark
 from llmbox.reader.job import JobInput, Part
-from llmbox.sources.content import Content
+from llmbox.sources.content import Content, gathered
 from llmbox.sources.inputs import Inputs
 from llmbox.sources.members import may_be_archive
 
@@ -18,7 +18,6 @@ class Heads(NamedTuple):
 
     encoding: str | None
     common_start: str
-    probe: bool = False
 
     def run(self, given: JobInput) -> Iterator[Part]:
         inputs = Inputs(given)
@@ -27,22 +26,32 @@ class Heads(NamedTuple):
                 yield Part(json.dumps(found).encode(), "head")
 
     def head_of(self, content: Content, given: JobInput) -> dict[str, object] | None:
-        found = samples.head(content, LineReader(self.encoding, given.max_memory), self.probe)
+        found = samples.head(content, LineReader(self.encoding, given.max_memory))
         return found and found | {"short": content.name.removeprefix(self.common_start)}
 
 
 class LogLines(NamedTuple):
+    """Entries with none of the `needles` may be left out, for a line of \\r and their count."""
+
     encoding: str | None
-    span: list[int | None] | None  # the offsets between which lines are wanted
+    needles: Sequence[str] = ()
+    any_case: bool = False
+    starts: str = ""  # a pattern, in JavaScript, for a line that surely starts an entry
 
     def run(self, given: JobInput) -> Iterator[Part]:
-        reader = LineReader(self.encoding, given.max_memory)
-        for content in Inputs(given, span=self.span).files():
-            if self.span and content.descriptor is not None:
-                yield Part(
-                    b"", "skipped", samples.lines_before(content.descriptor, self.span[0] or 0)
-                )
-            yield from (Part(text, "lines") for text in reader.text(content))
+        for content in Inputs(given).files():
+            texts = self._sifted(LineReader(self.encoding, given.max_memory).text(content))
+            is_worth_joining = self.needles and content.size is not None
+            yield from (Part(x, "lines") for x in (gathered(texts) if is_worth_joining else texts))
+
+    def _sifted(self, texts: Iterator[bytes]) -> Iterator[bytes]:
+        seen = 0
+        for text in texts:
+            yield text
+            if self.needles and self.starts and (seen := seen + len(text)) > WORTH_SIFTING:
+                from llmbox.formats.text.sieve import Sieve
+
+                yield from map(Sieve(self.needles, self.any_case, False, self.starts).sift, texts)
 
 
 class Excerpts(NamedTuple):
@@ -59,6 +68,7 @@ class Excerpts(NamedTuple):
 class Resume(NamedTuple):
     heads: Heads
     marks: list[Mark]
+    unnamed: Collection[str] = ()  # rotations, which are read only to finish a file that was named
 
     def run(self, given: JobInput) -> Iterator[Part]:
         """A head for each file that has news, with its mark; then the marks of the rest."""
@@ -67,12 +77,14 @@ class Resume(NamedTuple):
         found: dict[cursors.Log, dict[str, object]] = {}
         for content in Inputs(given).contents():
             if content.inner or may_be_archive(content):
+                if content.name in self.unnamed:
+                    continue
                 raise content.error("EINVAL", "a cursor cannot follow an archive. Leave it out")
             log, head = cursors.Log(content), self.heads.head_of(content, given)
             if head and all(log.inode != each.inode for each in found):
                 given.keep_open()
                 found[log] = head
-        marked, others = cursors.resume([*found], self.marks, given.report)
+        marked, others = cursors.resume([*found], self.marks, self.unnamed, given.report)
         for log, mark in marked:
             if mark.is_done:
                 others.append(mark)

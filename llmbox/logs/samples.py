@@ -1,4 +1,4 @@
-"""What the parser needs of a file besides its lines: samples, and where a part of it starts."""
+"""What the parser needs of a file besides its lines: samples of its ends, and cited lines."""
 
 import os
 from collections.abc import Iterator
@@ -6,15 +6,14 @@ from typing import Any
 
 from llmbox.formats.text.lines import LineReader
 from llmbox.reader.report import BINARY
-from llmbox.sources.content import PIECE_SIZE, Content, is_binary, peek
+from llmbox.sources.content import Content, is_binary, peek
 from llmbox.sources.text import WIDE_MARKS
 
 _HEAD_SIZE = 1 << 16
-_WORTH_PROBING = 4 << 20
-_PROBES, _PROBE_SIZE, _PROBE_LINES = 256, 1 << 14, 20
+_TAIL_SIZE = 1 << 12
 
 
-def head(content: Content, reading: LineReader, probe: bool) -> dict[str, Any] | None:
+def head(content: Content, reading: LineReader) -> dict[str, Any] | None:
     """None for a binary file that was not named, such as wtmp."""
     start = content.head(_HEAD_SIZE)
     is_wide = start.startswith(WIDE_MARKS) or reading.encoding
@@ -24,39 +23,22 @@ def head(content: Content, reading: LineReader, probe: bool) -> dict[str, Any] |
     content.is_quiet = True  # all will be said when it is read
     text, _ = peek(reading.text(content), b"", _HEAD_SIZE)
     text = text[: text.rfind(b"\n", 0, 2 * _HEAD_SIZE) + 1] or text[:_HEAD_SIZE] + b"\n"
-    is_plain = probe and not (is_wide or content.is_packed or b"\0" in start)
+    is_plain = not (is_wide or content.is_packed or b"\0" in start)
     return {
         "path": content.name,
         "mtime": content.mtime and content.mtime * 1000,
         "head": text.decode(errors="ignore"),
-        "probes": [*_probes(content)] if is_plain else None,
+        "tail": _tail(content) if is_plain else None,
     }
 
 
-def _probes(content: Content) -> Iterator[tuple[int, str]]:
-    """Each is the offset of a line, and a few whole lines from there."""
-    if content.descriptor is None or (size := content.size or 0) < _WORTH_PROBING:
-        return
-    for place in range(_PROBES + 1):
-        data = os.pread(
-            content.descriptor, _PROBE_SIZE, at := (size - _PROBE_SIZE) * place // _PROBES
-        )
-        cut = data.find(b"\n") + 1 if at else 0
-        lines = data[cut:].split(b"\n")[:-1]
-        some = lines[:: max(1, len(lines) // _PROBE_LINES)] + lines[-1:]
-        yield at + cut, b"\n".join(some).decode(errors="replace")
-
-
-def lines_before(descriptor: int, offset: int) -> int:
-    """The offset is that of a line's start."""
-    count = 0
-    for at in range(0, offset, PIECE_SIZE):
-        size = min(PIECE_SIZE, offset - at)
-        piece = os.pread(descriptor, size + 1, at)  # one more, for a \r\n across two
-        count += piece.count(b"\n", 0, size)
-        if b"\r" in piece:
-            count += piece.count(b"\r", 0, size) - piece.count(b"\r\n")
-    return count
+def _tail(content: Content) -> str | None:
+    """Its last few whole lines."""
+    if content.descriptor is None or not content.size:
+        return None
+    data = os.pread(content.descriptor, _TAIL_SIZE, start := max(0, content.size - _TAIL_SIZE))
+    whole = data.partition(b"\n")[2] if start else data
+    return whole.decode(errors="replace").replace("\r", "").removesuffix("\n") + "\n"
 
 
 def excerpts(texts: Iterator[bytes], wanted: set[int], width: int) -> tuple[dict[int, str], int]:

@@ -62,13 +62,14 @@ def _is_worth_showing(sample: Sample) -> bool:
     """Notes and settings are shown only to a question that names them."""
     if sample.is_named or sample.kind in ("table", "workbook", "log"):
         return bool(sample.lines or sample.sheets or sample.notes)
-    return any(table.has_records for table in sample.tables)
+    return bool(sample.as_log) or any(table.has_records for table in sample.tables)
 
 
 def _group(group: list[Sample], redactor: Redactor, is_full: bool) -> str:
     """Files with the same columns: the first, and what is odd in only the others."""
     first, *others = group
-    lines = [_opening(first, is_full), *_notes(first.notes, redactor)]
+    as_log = [cut(redactor(first.as_log), _NOTE_WIDTH)] if first.as_log else []
+    lines = [_opening(first, is_full), *as_log, *_notes(first.notes, redactor)]
     room = _NAMED_COLUMNS_ROOM if first.is_named else _COLUMNS_ROOM
     for table in first.tables:
         share = (room if is_full else _BRIEF_COLUMNS_ROOM) // min(len(first.tables), 3)

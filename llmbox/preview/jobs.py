@@ -24,6 +24,7 @@ class TextStart(NamedTuple):
     text: str
     is_whole: bool
     last_line: str
+    mtime: float | None = None
 
 
 class SampleText(NamedTuple):
@@ -33,7 +34,7 @@ class SampleText(NamedTuple):
         text, _ = peek(bounded.utf8(bounded.unpacked(), None), b"", SAMPLE_SIZE + 1)
         is_whole = len(text) <= SAMPLE_SIZE
         last = "" if is_whole or bounded.is_packed else _last_line(content)
-        return TextStart(text[:SAMPLE_SIZE].decode(errors="ignore"), is_whole, last)
+        return TextStart(text[:SAMPLE_SIZE].decode(errors="ignore"), is_whole, last, content.mtime)
 
 
 class ProfileText(NamedTuple):
@@ -42,17 +43,30 @@ class ProfileText(NamedTuple):
     is_table: bool  # by its name
 
     def answer(self, given: JobInput) -> Profile | None:
+        from llmbox.formats.csv.dialect import looks_like_table
         from llmbox.preview import profiles
 
-        text, is_whole, last_line = self.start
+        text, is_whole, last_line, _ = self.start
         if found := profiles.of_json(text, is_whole):
             return found
-        if not (self.is_table or profiles.looks_like_table(text)):
+        if not (self.is_table or looks_like_table(text)):
             return None
         sample = text.encode() if is_whole else _whole_rows(text.encode())
         return profiles.of_table(
             _held(self.name, sample and sample + last_line.encode(), given), is_whole
         )
+
+
+class ProfileLog(NamedTuple):
+    name: str
+    start: TextStart
+
+    def answer(self, given: JobInput) -> str:
+        from llmbox.preview.log_samples import of_log
+
+        text, is_whole, last_line, mtime = self.start
+        head = text.replace("\r\n", "\n") + "\n" * is_whole
+        return of_log(self.name, head, f"{last_line.strip()}\n", mtime, is_whole)
 
 
 class SheetNames(NamedTuple):

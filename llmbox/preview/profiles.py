@@ -18,14 +18,6 @@ from llmbox.sources.content import Content
 _MAX_ROWS, _MAX_CELLS, _MAX_COLUMNS = 2000, 12_000, 300
 _OF_SUMS = {each.name for each in totals.DOUBTS}  # which part of a table cannot settle
 _MAX_DEPTH, _FEW_KEYS = 4, 40
-_HEADER = re.compile(r'"?[^\W\d][\w .()%/#-]{0,40}"?(?:([,;|\t])"?[^\W\d][\w .()%/#-]{0,40}"?)++')
-
-
-def looks_like_table(text: str) -> bool:
-    """For a file whose name does not say: a line of headings, over lines with as many cells."""
-    first, *rest = text.lstrip().splitlines()[:5] or [""]
-    found = _HEADER.fullmatch(first)
-    return bool(found and rest and all(x.count(found[1]) >= first.count(found[1]) for x in rest))
 
 
 def of_table(content: Content, is_whole: bool, sheet: str | None = None) -> Profile:

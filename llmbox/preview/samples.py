@@ -10,7 +10,14 @@ from itertools import islice
 
 from llmbox.errors import CallError
 from llmbox.preview.findings import Column, Profile
-from llmbox.preview.jobs import ProfileSheet, ProfileText, SampleText, SheetNames, TextStart
+from llmbox.preview.jobs import (
+    ProfileLog,
+    ProfileSheet,
+    ProfileText,
+    SampleText,
+    SheetNames,
+    TextStart,
+)
 from llmbox.reader.client import Reader, Supply
 from llmbox.redaction.redactor import Redactor
 from llmbox.redaction.vault import PLACEHOLDER
@@ -20,6 +27,7 @@ from llmbox.system.wording import without_last_word
 
 _AT_ONCE = 3  # so that a slow file does not hold up the rest
 _LINES, _MAX_SHEETS = 4, 6
+_CLOCKS = re.compile(r"(?:.{0,200}\d\d:\d\d:\d\d.*\n){2}")
 _BARE_IN_JSON = re.compile(rf'(":\s?)({PLACEHOLDER})(?=\s*[,}}])')
 
 
@@ -32,6 +40,8 @@ class Sample:
     sheets: dict[str, bool] = field(default_factory=dict)  # whether each is visible
     tables: list[Profile] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    log_start: TextStart | None = None  # if it may be a log
+    as_log: str = ""  # its format, span of time and fields
     is_done: bool = False
 
     @property
@@ -52,6 +62,9 @@ class Sampler:
                 async with asyncio.TaskGroup() as group:
                     for sample in samples:
                         group.create_task(self._begin(sample))
+                for sample in samples:
+                    if sample.log_start:
+                        await self._log(sample, sample.log_start)
                 for sample in samples:
                     if sample.sheets:
                         await self._cells(sample)
@@ -78,9 +91,16 @@ class Sampler:
             return
         sample.lines = re.split(r"\r\n|\r|\n", text.rstrip(), maxsplit=_LINES)[:_LINES]
         sample.notes += [each.text for each in notes]
-        start = TextStart(_BARE_IN_JSON.sub(r'\1"\2"', text), is_whole, last)  # where a number was
+        text = _BARE_IN_JSON.sub(r'\1"\2"', text)  # a placeholder where a number was
+        start = TextStart(text, is_whole, last, start.mtime)
         found, _ = await self._reader.ask(ProfileText(sample.path, start, sample.kind == "table"))
         sample.tables += [self._without_credentials(found)] if found else []
+        is_log = sample.kind == "log" or (sample.kind != "table" and _CLOCKS.match(text))
+        sample.log_start = start if is_log else None
+
+    async def _log(self, sample: Sample, start: TextStart) -> None:
+        with suppress(CallError):
+            sample.as_log, _ = await self._reader.ask(ProfileLog(sample.path, start))
 
     def _without_credentials(self, profile: Profile) -> Profile:
         """A workbook's cells were not redacted first, so a column of credentials is only named."""

@@ -5,12 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from llmbox import logs
 from llmbox.errors import CallError
 from llmbox.formats.jobs import Document, Lines, Rows
 from llmbox.formats.parts import TableOptions
 from llmbox.logs.jobs import Heads, LogLines
 from llmbox.reader.client import Reader
 from llmbox.reader.job import Job
+from llmbox.reading.listed import Listed
 from llmbox.reading.queries import Queries
 from llmbox.sandbox.capability import Call, Method, Result
 from llmbox.sources.jobs import Pieces, WholeText
@@ -18,7 +20,7 @@ from llmbox.sources.source import Source, Use
 
 _FOLDER = Path(__file__).parent
 DECLARATIONS = _FOLDER / "api.d.ts"
-LIBRARIES = (_FOLDER, _FOLDER.parent / "logs/entries", _FOLDER.parent / "logs/patterns")
+LIBRARIES = (_FOLDER, *logs.LIBRARIES)
 
 _MAX_NEEDLES = 16
 
@@ -29,6 +31,7 @@ class Readers:
     def __init__(self, space: str, source: Source, reader: Reader, queries: Queries) -> None:
         self._space, self._source, self._reader = space, source, reader
         queries.sources[space] = source
+        self.listed = Listed()
         own: dict[str, Method] = {
             "read": self.read,
             "bytes": self.bytes,
@@ -69,15 +72,16 @@ class Readers:
 
     def _log_heads(self, call: Call) -> Results:
         """git often ignores logs. Their bytes are counted when they are read in earnest."""
-        encoding, probe = call.optional("encoding", str), bool(call.optional("probe", bool))
-        supply = self._source.supply(source_names(call), "all")._replace(on_read=None)
-        return self._reader.stream(Heads(encoding, self._source.common_start, probe), supply)
+        supply = self.listed.holding(self._source.supply(source_names(call), "all"))
+        job = Heads(call.optional("encoding", str), self._source.common_start)
+        return self._reader.stream(job, supply._replace(on_read=None))
 
     def _log_lines(self, call: Call) -> Results:
-        span = call.optional("span", list)
-        if span and not (len(span) == 2 and all(x is None or type(x) is int for x in span)):
-            raise CallError("ERR_INVALID_ARG_TYPE", "a span must be two offsets")
-        return self._run(LogLines(call.optional("encoding", str), span), call, "file")
+        path, lines = call.argument("path", str), _lines_job(call)
+        job = LogLines(*lines[:3], call.optional("starts", str) or "")
+        supply = self.listed.supply(path, self._source)
+        is_glance = call.optional("isGlance", bool)  # it will be read again
+        return self._reader.stream(job, supply._replace(on_read=None) if is_glance else supply)
 
     def _run(self, job: Job, call: Call, use: Use) -> Results:
         names = [call.argument("path", str)] if use == "file" else source_names(call)
@@ -107,14 +111,10 @@ def _table_options(whole: Call) -> TableOptions:
         raise CallError("ERR_INVALID_ARG_VALUE", 'delimiter must be one character, such as ";"')
     if (quote := call.optional("quote", str)) not in (None, "", '"', "'"):
         raise CallError("ERR_INVALID_ARG_VALUE", """quote must be '"', "'", or "" for none""")
-    if call.optional("decimal", str) not in (None, ".", ",") or call.optional("dates", str) not in (
-        None,
-        "dmy",
-        "mdy",
-    ):
-        raise CallError(
-            "ERR_INVALID_ARG_VALUE", 'decimal must be "." or ",", and dates "dmy" or "mdy"'
-        )
+    if call.optional("decimal", str) not in (None, ".", ","):
+        raise CallError("ERR_INVALID_ARG_VALUE", 'decimal must be "." or ","')
+    if call.optional("dates", str) not in (None, "dmy", "mdy"):
+        raise CallError("ERR_INVALID_ARG_VALUE", 'dates must be "dmy" or "mdy"')
     kinds: dict[str, type] = dict.fromkeys(
         ("encoding", "sheet", "path", "decimal", "dates"), str
     ) | {"header": int, "comments": bool, "raw": bool}

@@ -4,70 +4,118 @@ import json
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from itertools import groupby
+from typing import NamedTuple
 
 from llmbox.errors import CallError
 from llmbox.notes import Note
 from llmbox.reader.client import Opened, Reader, Supply
+from llmbox.reading.kept_logs import Kept, KeptLogs, Key, key_of
 from llmbox.reading.script_rows import ScriptRows
 from llmbox.sandbox.capability import Call, Method, Refusal, Result
+from llmbox.sources.file_kinds import kind_of
 from llmbox.sources.source import Source
-from llmbox.sql.jobs import NamedTables, RunQuery, TableName
+from llmbox.sources.spool import Spool
+from llmbox.sql.jobs import IsLog, Plan, PlanQuery, RunQuery, TableName
 from llmbox.system.wording import cut
+
+
+class _Log(NamedTuple):
+    """A table of the query at hand that the script is to make, unless it was kept."""
+
+    key: Key | None
+    names: list[str] | None
+    kept: Kept | None
 
 
 class Queries:
     """One agent's. A query can join any of the sources that it was granted."""
 
-    def __init__(self, reader: Reader) -> None:
-        self.reader, self.rows = reader, ScriptRows()
+    def __init__(self, reader: Reader, kept: KeptLogs) -> None:
+        self.reader, self.rows, self._kept = reader, ScriptRows(), kept
         self.sources: dict[str, Source] = {}  # by their spaces
+        self._plans: dict[str, tuple[Plan, dict[int, _Log]]] = {}  # by the text of each query
 
     def methods(self, space: str) -> dict[str, Method]:
-        return {
-            f"{space}.sqlTables": self._script_tables,
-            f"{space}.sql": self._sql,
-            **self.rows.methods,
-        }
+        return {f"{space}.sqlPlan": self._plan, f"{space}.sql": self._sql, **self.rows.methods}
 
     def close(self) -> None:
         self.rows.close()
+        self._plans.clear()
 
     async def after_script(self) -> str:
         """One that was killed cannot drop its rows."""
-        self.rows.close()
+        self.close()
         return ""
 
-    async def _script_tables(self, call: Call) -> Result:
-        """Which of the parameters that hold rows stand where a table goes."""
-        tables = await self._tables(call.body.decode(), call.argument("candidates", list))
-        return Result([each.parameter for each in tables if each.parameter])
-
-    async def _sql(self, call: Call) -> AsyncGenerator[Result, None]:
-        """The body is the query, a NUL, and the parameters as JSON."""
-        query, _, parameters = call.body.decode().rpartition("\0")
-        spools = call.argument("spools", dict)
-        files = self._files(await self._tables(query, [*spools]), spools)
-        supply = Supply(files, self._count, lambda path: self._source_of(path).is_visible(path))
-        job = RunQuery(query, [*spools], json.loads(parameters))
-        async with aclosing(self.reader.stream(job, supply)) as results:
-            async for result in results:
-                yield result
-
-    async def _tables(self, query: str, candidates: list[str]) -> list[TableName]:
+    async def _plan(self, call: Call) -> Result:
+        """What the script must hand over first: some of its parameters, and logs as tables."""
+        query, candidates = call.body.decode(), [*map(str, call.argument("candidates", list))]
         try:
-            return (await self.reader.ask(NamedTables(query, [*map(str, candidates)])))[0]
+            plan, _ = await self.reader.ask(PlanQuery(query, candidates))
         except CallError as error:
             if error.code != "EACCES":
                 raise
             raise Refusal(cut(query, 200), str(error), "the query") from None
+        logs, orders = {}, {}
+        for at, table in enumerate(plan.tables):
+            if table.log_options is not None or await self._is_log(table, plan):
+                logs[at], orders[at] = await self._log(table, plan)
+        self._plans[query] = plan, logs
+        parameters = [each.parameter for each in plan.tables if each.parameter]
+        return Result({"parameters": parameters, "logs": {k: x for k, x in orders.items() if x}})
+
+    async def _is_log(self, table: TableName, plan: Plan) -> bool:
+        name = table.sources[0]
+        if not table.may_be_log or kind_of(name) in ("json", "workbook"):
+            return False
+        supply = self._source_of(name).supply([name], "tables")._replace(on_read=None)
+        return (await self.reader.ask(IsLog(plan.names), supply))[0]
+
+    async def _log(self, table: TableName, plan: Plan) -> tuple[_Log, dict[str, object] | None]:
+        """With the order for entries/table.js, if it has to be made."""
+        source, options = self._source_of(table.sources[0]), table.log_options or {}
+        key = await key_of(source, table.sources, repr(options))
+        names = None if plan.uses_all else plan.names
+        if (kept := self._kept.get(key)) and key and kept.has(names):
+            for file in key[0]:
+                source.count(file.name, file.size)
+            return _Log(key, names, kept), None
+        names = names if names is None or not kept else [*{*names, *(kept.names or ())}]
+        space = next(space for space, each in self.sources.items() if each is source)
+        order = {"space": space, "sources": table.sources, "options": options}
+        return _Log(key, names, None), order | {"names": names, "aliases": plan.aliases}
+
+    async def _sql(self, call: Call) -> AsyncGenerator[Result, None]:
+        """The body is the query, a NUL, and the parameters as JSON.
+
+        `spools` are by a parameter's name or a log's place, as are the logs' `notes`.
+        """
+        query, _, parameters = call.body.decode().rpartition("\0")
+        if query not in self._plans:
+            raise CallError("EINVAL", "EINVAL: that query was not planned")
+        (plan, logs), numbers = self._plans.pop(query), call.argument("spools", dict)
+        spools = {name: self.rows[number] for name, number in numbers.items()}
+        for at, log in logs.items():
+            if log.kept:
+                spools[str(at)] = log.kept.spool
+                yield Result(notes=log.kept.notes)
+            elif log.key:
+                notes = [Note(str(x), kind) for x, kind in call.argument("notes", dict)[str(at)]]
+                self._kept.put(log.key, Kept(self.rows.take(numbers[str(at)]), log.names, notes))
+        files = self._files(plan.tables, spools)
+        supply = Supply(files, self._count, lambda path: self._source_of(path).is_visible(path))
+        own = [each.parameter for each in plan.tables if each.parameter]
+        job = RunQuery(query, own, [*logs], json.loads(parameters))
+        async with aclosing(self.reader.stream(job, supply)) as results:
+            async for result in results:
+                yield result
 
     async def _files(
-        self, tables: list[TableName], spools: dict[str, int]
+        self, tables: list[TableName], spools: dict[str, Spool]
     ) -> AsyncGenerator[Sequence[Opened | Note], None]:
         for number, table in enumerate(tables):
-            if table.parameter:
-                descriptor = self.rows[spools[table.parameter]].descriptor
-                yield [Opened(f"${table.parameter}", descriptor, table=number)]
+            if (name := table.parameter or str(number)) in spools:
+                yield [Opened(f"${name}", spools[name].descriptor, table=number)]
                 continue
             for source, names in groupby(table.sources, self._source_of):
                 async with aclosing(source.supply([*names], "tables").files) as batches:

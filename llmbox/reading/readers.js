@@ -32,6 +32,7 @@ exports.readersOf = (space) => ({
   tail: (source, count, options) => tail(space, source, count, options),
   logs: (source, options) => require("entries/logs").logs(space, from(source ?? "."), options),
   patterns: (source, options) => require("patterns/patterns").patterns(space, from(source ?? "."), options),
+  compare: (source, options) => require("comparing/compare").compare(space, from(source ?? "."), options),
   sql: (query, params) => require("reading/tables").sql(space, query, params),
   data: (path, options) => data(space, path, options),
 });

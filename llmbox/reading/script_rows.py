@@ -25,6 +25,12 @@ class ScriptRows:
             raise CallError("EBADF", "EBADF: those rows are no longer kept")
         return self._open[number]
 
+    def take(self, number: int) -> Spool:
+        """It is then the caller's to close."""
+        spool = self[number]
+        del self._open[number]
+        return spool
+
     def close(self) -> None:
         while self._open:
             self._open.popitem()[1].close()
@@ -43,6 +49,6 @@ class ScriptRows:
         return Result()
 
     async def _drop(self, call: Call) -> Result:
-        self[number := call.argument("spool", int)].close()
-        del self._open[number]
+        if (number := call.argument("spool", int)) in self._open:
+            self.take(number).close()
         return Result()

@@ -13,15 +13,18 @@ class Items extends Iterator {
   #batches;
   #batch = [];
   #index = 0;
+  #make;
 
-  constructor(batches) {
+  // `make` turns each item into what the script gets.
+  constructor(batches, make = (item) => item) {
     super();
     this.#batches = batches;
+    this.#make = make;
   }
 
   next() {
     const done = this.#index === this.#batch.length && !this.#refill();
-    return { value: done ? undefined : this.#batch[this.#index++], done };
+    return { value: done ? undefined : this.#make(this.#batch[this.#index++]), done };
   }
 
   return() {

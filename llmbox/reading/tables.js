@@ -1,7 +1,7 @@
 // sql(), and the handing over of a script's own rows: as a table for it, or for fs.writeRows.
 "use strict";
 
-const { call, stream, warn } = require("runtime/bridge");
+const { call, notesOf, stream, warn } = require("runtime/bridge");
 const { failure } = require("runtime/errors");
 
 const { rawJSON, stringify } = JSON;
@@ -34,14 +34,19 @@ exports.sql = (space, text, params) => {
   const isByName = !Array.isArray(params ?? []);
   const values = isByName ? { ...params } : (params ?? []);
   const candidates = isByName ? Object.keys(values).filter((name) => mayHoldRows(values[name])) : [];
-  const [spools, all] = [{}, []];
+  const [spools, notes, all] = [{}, {}, []];
   try {
-    for (const name of candidates.length > 0 ? call(`${space}.sqlTables`, { candidates }, query).value : []) {
+    const { parameters, logs } = call(`${space}.sqlPlan`, { candidates }, query).value;
+    for (const name of parameters) {
       spools[name] = call("rows.begin", {}).value;
       handOver(spools[name], values[name], `${space}.sql`);
       delete values[name];
     }
-    const results = stream(`${space}.sql`, { spools }, `${query}\0${stringify(values, parameter)}`);
+    for (const [place, order] of Object.entries(logs)) {
+      spools[place] = call("rows.begin", {}).value;
+      notes[place] = notesOf(() => send(spools[place], require("entries/table").lines(order)));
+    }
+    const results = stream(`${space}.sql`, { spools, notes }, `${query}\0${stringify(values, parameter)}`);
     for (const batch of require("reading/rows").rows(results, { onNames: (names) => headers.set(all, names) })) {
       for (const row of batch) all.push(row);
     }
@@ -85,17 +90,21 @@ class Layout {
   }
 }
 
-// Sends them to a spool as lines of JSON, a few at a time.
-function handOver(spool, rows, caller) {
-  const layout = new Layout(Array.isArray(rows) && rows.length === 0 ? headers.get(rows) : [], caller);
+// Sends lines of JSON to a spool, many at a time.
+function send(spool, lines) {
   let text = "";
-  for (const row of rows) {
-    text += layout.line(row);
+  for (const line of lines) {
+    text += line;
     if (text.length < BATCH_SIZE) continue;
     call("rows.add", { spool }, text);
     text = "";
   }
   call("rows.add", { spool }, text);
+}
+
+function handOver(spool, rows, caller) {
+  const layout = new Layout(Array.isArray(rows) && rows.length === 0 ? headers.get(rows) : [], caller);
+  send(spool, Iterator.from(rows).map((row) => layout.line(row)));
   return layout;
 }
 

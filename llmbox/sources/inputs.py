@@ -3,7 +3,7 @@
 import os
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from llmbox.errors import CallError
@@ -21,15 +21,10 @@ _TWICE = Topic("skipped files that were read under another name", kind="remark")
 
 
 class Inputs:
-    """With `last_lines` or `span`, only a part of each file is wanted: see `stored`."""
+    """With `last_lines`, only the end of each file is wanted."""
 
-    def __init__(
-        self,
-        given: JobInput,
-        last_lines: int | None = None,
-        span: Sequence[int | None] | None = None,
-    ) -> None:
-        self._given, self._last_lines, self._span = given, last_lines, span
+    def __init__(self, given: JobInput, last_lines: int | None = None) -> None:
+        self._given, self._last_lines = given, last_lines
         self._seen: set[tuple[object, ...]] = set()
         self._recent: deque[Content] = deque(maxlen=_RECENT)
         self.may_wait = False  # in the batch at hand, for a file that is still arriving
@@ -94,7 +89,7 @@ class Inputs:
                 content = arriving(file.name, file.descriptor, report, file.wait_for_more)
             else:
                 last_lines = None if file.inner else self._last_lines
-                content = stored(file.name, file.descriptor, report, last_lines, self._span)
+                content = stored(file.name, file.descriptor, report, last_lines)
             content.found, content.inner, content.table = file.found, file.inner, file.table
             content.companions, content.new_file = dict(file.companions), self._given.new_file
             yield content

@@ -21,7 +21,7 @@ def stored(
     """The file as it is now: lines added later are left out, so that a busy log has an end.
 
     With `last_lines`, as much of the start as is quick to skip is left out too. With `span`,
-    all is but that between two offsets of lines.
+    only what is between two offsets of lines is read.
     """
 
     def pieces() -> Iterator[bytes]:

@@ -38,7 +38,7 @@ class Reading(NamedTuple):
 
 def reading(connection: Connection, table: Table) -> Reading | None:
     """None if it has an option that only DuckDB's own reader knows."""
-    if table.parameter:
+    if table.is_handed_over:
         return Reading(TableOptions(path=""), False, False, False)
     wanted = {_SYNONYMS.get(k, k): v for k, v in table.options.items() if k not in _IMPLIED}
     if "objects" in table.function or not wanted.keys() <= _KINDS.keys():
@@ -54,16 +54,10 @@ def reading(connection: Connection, table: Table) -> Reading | None:
     if given.get("quote", "") not in ("", '"', "'") or given.get("delimiter") in [*'"\r\n']:
         raise CallError("ERR_SQL", f"{table.function}: that quote or delimiter cannot be used")
     line = skip + 1 if skip is not None and header != 0 else None if header is True else header
-    if given.get("decimal", ".") not in (".", ",") or given.get("dates", "dmy") not in (
-        "dmy",
-        "mdy",
-    ):
-        raise CallError(
-            "ERR_SQL", f"{table.function}: decimal is '.' or ',', and dates is 'dmy' or 'mdy'"
-        )
-    flags = (
-        given.pop("all_varchar", False) or given.get("raw", False),
-        given.pop("filename", False),
-        header is False,
-    )
+    if given.get("decimal", ".") not in (".", ","):
+        raise CallError("ERR_SQL", f"{table.function}: decimal is '.' or ','")
+    if given.get("dates", "dmy") not in ("dmy", "mdy"):
+        raise CallError("ERR_SQL", f"{table.function}: dates is 'dmy' or 'mdy'")
+    is_text = given.pop("all_varchar", False) or given.get("raw", False)
+    flags = is_text, given.pop("filename", False), header is False
     return Reading(TableOptions(header=None if line is None else int(line), **given), *flags)

@@ -18,10 +18,11 @@ from llmbox.sql.uses import Uses, nodes
 
 Node = dict[str, Any]
 _READERS = re.compile(
-    r"read_(csv|json|ndjson|json_objects|ndjson_objects|parquet|xlsx)(_auto)?|parquet_scan|sqlite_scan"
+    r"read_(csv|json|ndjson|json_objects|ndjson_objects|parquet|xlsx)(_auto)?|parquet_scan|sqlite_scan|logs"
 )
 _HARMLESS = {"generate_series", "json_each", "json_tree", "range", "repeat", "unnest"}
 _SCRIPT_ROWS = "$"  # in place of a function's name
+LOGS = "logs"
 _QUOTED_OR_PARAMETER = re.compile(
     r"""'[^']*'|"[^"]*"|--.*|/\*[\s\S]*?\*/|\$(\w*)\$[\s\S]*?\$\1\$|\$\w+"""
 )
@@ -43,6 +44,11 @@ class Table(NamedTuple):
         """Its name, if it is the script's own rows."""
         return self.sources[0][1:] if self.function == _SCRIPT_ROWS else None
 
+    @property
+    def is_handed_over(self) -> bool:
+        """By the script's isolate, as lines of JSON."""
+        return self.function in (_SCRIPT_ROWS, LOGS)
+
 
 class Query:
     def __init__(self, text: str, candidates: Collection[str] = ()) -> None:
@@ -50,7 +56,7 @@ class Query:
         self.tables: list[Table] = []
         self._aliases: dict[str, str] = {}  # the view that each stands for
         self._candidates = {f"${name}" for name in candidates}
-        with errors(), _parser().cursor() as self._parser:
+        with errors(), parser().cursor() as self._parser:
             if candidates:  # only a name can stand there, so try them all as names
                 self._visit(self._tree(_as_names(text, self._candidates)), frozenset())
                 self._candidates &= {each.sources[0] for each in self.tables}
@@ -157,7 +163,7 @@ class Query:
 
 
 @functools.cache
-def _parser() -> Connection:
+def parser() -> Connection:
     return duckdb.connect(config={"threads": 1, "enable_external_access": False})
 
 

@@ -101,11 +101,22 @@ class Survey:
             cells = [each for (each,) in rows]
         return {*cells}.intersection(texts)
 
+    def _are_times_like(self, slot: str, cells: list[str], column: Column) -> bool:
+        """Whether all are real times in UTC, as long as the first are. That is quick to ask."""
+        if not (cells and column.is_iso and column.counts.keys() == {"dates"}):
+            return False
+        is_like = f"strlen({slot}) = {len(cells[0])} and suffix({slot}, 'Z')"
+        odd = f"{slot} is not null and not ({is_like} and try_cast({slot} as timestamp) is not null)"
+        return cells[0].endswith("Z") and self.first_where(slot, odd) is None
+
     def _examined(self, name: str, slot: str) -> Column:
         is_quoted = self.kinds(slot) == {str}
         cells, are_all = self.first(slot)
         (column := Column(name, is_quoted)).add_all([each.encode() for each in cells])
         if are_all or column.is_text:
+            return column
+        if self._are_times_like(slot, cells, column):
+            self._checked.add(slot)
             return column
         fitting = (x for x in _SHORT_CUTS if any(re.fullmatch(x.example, c) for c in cells[:20]))
         _, test, key = next(fitting, _NO_SHORT_CUT)

@@ -25,7 +25,7 @@ class Uses:
         self._tables = tables
         self._references: list[list[str]] = []
         self._joined_on: list[str] = []
-        self._aliases: set[str] = set()
+        self.aliases: set[str] = set()
         self._sorted_by: list[Node] = []  # in ORDER BY ALL, a star is the result's columns
         for node in nodes(tree):
             self._take(node)
@@ -38,7 +38,7 @@ class Uses:
         """The columns that a table must have, given those that the others have."""
         own = [x[1] for x in self._references if x[1:] and self._tables.get(x[0].lower()) == view]
         bare = (x[0] for x in self._references if x[0].lower() not in self._tables)
-        left = [each for each in bare if each.lower() not in {*elsewhere, *self._aliases}]
+        left = [each for each in bare if each.lower() not in {*elsewhere, *self.aliases}]
         return [*{each.lower(): each for each in (*self._joined_on, *own, *left)}.values()]
 
     def _take(self, node: Node) -> None:
@@ -48,7 +48,7 @@ class Uses:
         elif kind == "VALUE_CONSTANT":
             self.texts.add(str(node["literal"].get("text")))
         elif node.get("alias") and "class" in node:
-            self._aliases.add(node["alias"].lower())
+            self.aliases.add(node["alias"].lower())
         self._joined_on += node.get("using_columns", ())
         for name in (*node.get("column_names", ()), *node.get("using_columns", ())):
             self.names.setdefault(name.lower(), name)

@@ -14,6 +14,7 @@ from llmbox.reader.job import JobInput
 from llmbox.sources.content import Content
 from llmbox.sql import options
 from llmbox.sql.casting import Caster
+from llmbox.sql.logs import COLUMNS
 from llmbox.sql.queries import Query, Table
 from llmbox.sql.staging import Staged, Stager, slot_of
 
@@ -55,7 +56,7 @@ class View:
 
     def add(self, content: Content) -> Iterator[None]:
         """Yields now and then, so that progress can be shown."""
-        content.is_quiet = bool(self._table.parameter) or self._keeps_strings
+        content.is_quiet = self._table.is_handed_over or self._keeps_strings
         kind = self._reading and tables.format_of(content, self._reading.options).name
         if not self._reading or kind == "Parquet":
             self._given.keep_open()
@@ -82,7 +83,10 @@ class View:
         has_staged = any(file.names for each in self._staged for file in each.files)
         selects = [self._of_staged()] if has_staged else []
         selects += [self._of_direct()] if self._direct else []
-        if not selects and self._table.parameter:
+        if not selects and self._table.is_handed_over:
+            if_empty = (
+                if_empty if self._table.parameter else [*dict.fromkeys([*COLUMNS, *if_empty])]
+            )
             columns = ", ".join(f"null as {identifier(each)}" for each in if_empty or ["value"])
             selects = [f"select {columns} where false"]
         if not selects:

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
 
 from llmbox.errors import CallError
 from llmbox.history.state import MAX_KEY, Cursors
 from llmbox.logs.jobs import Heads, NewLines, Resume
 from llmbox.logs.marks import Mark
-from llmbox.notes import Note
 from llmbox.reader.client import Reader
 from llmbox.reading.host import source_names
 from llmbox.sandbox.capability import Call, Method, Result
@@ -25,13 +25,21 @@ class Following:
             "fs.advance": self._advance,
         }
 
-    def _resume(self, call: Call) -> AsyncGenerator[Result, None]:
-        cursors = self._cursors()
+    async def _resume(self, call: Call) -> AsyncGenerator[Result, None]:
+        cursors, names = self._cursors(), source_names(call)
+        if not cursors.is_kept:
+            advice = "Add --state FILE, or leave out {cursor}"
+            raise CallError(
+                "EINVAL", f"EINVAL: a cursor needs a file to keep its place in. {advice}"
+            )
         cursors.was_used = True
         marks = Mark.all_of(cursors.saved.get(call.argument("cursor", str), []))
         heads = Heads(call.optional("encoding", str), self._files.common_start)
-        supply = self._files.supply(source_names(call), "all")._replace(on_read=None)
-        return self._reader.stream(Resume(heads, marks), supply)
+        unnamed = await self._files.rotations(names) if marks else []
+        supply = self._files.supply(names + unnamed, "all")._replace(on_read=None)
+        async with aclosing(self._reader.stream(Resume(heads, marks, unnamed), supply)) as results:
+            async for result in results:
+                yield result
 
     def _new_lines(self, call: Call) -> AsyncGenerator[Result, None]:
         [mark] = Mark.all_of([call.argument("mark", dict)])
@@ -46,5 +54,4 @@ class Following:
             limits = f"{_MAX_CURSORS} cursors, each over about 10,000 files"
             raise CallError("E2BIG", f"E2BIG: a state can hold {limits}")
         cursors.reached[name] = [each._asdict() for each in Mark.all_of(json.loads(call.body))]
-        unkept = f"there is no --state, so the cursor {name!r} gave every line, and will again."
-        return Result(notes=[] if cursors.is_kept else [Note(unkept)])
+        return Result()

@@ -32,22 +32,22 @@ const { buffer } = fast.memory;
 const [bytes, words, marks] = [new Uint8Array(buffer), new Int32Array(buffer, 0, 16), new Int32Array(buffer, MARKS)];
 const view = new DataView(buffer);
 
-const pair = (first, second) => ((first | LOWER_CASE) << 8) | second | LOWER_CASE;
+const triple = (text, at) => ((text[at] & 31) << 10) | ((text[at + 1] & 31) << 5) | (text[at + 2] & 31); // in any letter case
 const isLetter = (byte) => (byte | LOWER_CASE) >= 97 && (byte | LOWER_CASE) <= 122;
 
 // Finds cells that start or end with one of some words, in any letter case.
 class Words {
   constructor(given) {
     this.all = given.map((word) => Uint8Array.from(word, (byte) => byte | LOWER_CASE));
-    this.starts = new Uint8Array(1 << 16);
-    this.ends = new Uint8Array(1 << 16);
-    for (const word of this.all) this.starts[pair(word[0], word[1])] = this.ends[pair(word.at(-2), word.at(-1))] = 1;
+    this.starts = new Uint8Array(1 << 15);
+    this.ends = new Uint8Array(1 << 15);
+    for (const word of this.all) this.starts[triple(word, 0)] = this.ends[triple(word, word.length - 3)] = 1;
   }
 
   areIn(start, end) {
     while (start < end && bytes[start] < ZERO) start++;
     while (end > start && (bytes[end - 1] < ZERO || bytes[end - 1] === 58)) end--;
-    const may = this.starts[pair(bytes[start], bytes[start + 1])] | this.ends[pair(bytes[end - 2], bytes[end - 1])];
+    const may = this.starts[triple(bytes, start)] | this.ends[triple(bytes, end - 3)];
     return may !== 0 && this.#search(start, end);
   }
 
@@ -164,7 +164,7 @@ exports.cutter = (given) => {
   const wanted = Uint8Array.from({ length: given.width }, () => given.columns === null);
   for (const column of given.columns ?? []) wanted[column] = 1;
   const headings = new Uint8Array(1 << 16);
-  for (const name of given.headings) headings[digest(name, 0, name.length)] = 1;
+  for (const name of given.headings) headings[digest(Uint8Array.from(name), 0, name.length)] = 1;
   const settings = { ...given, wanted, forSql: given.columns !== null, labels: new Words(given.labels), headings };
   return () => {
     if (words[IS_NEW]) {

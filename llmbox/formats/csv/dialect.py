@@ -17,6 +17,7 @@ _DELIMITERS = f"{NO_DELIMITER}\t;,|"
 _SAMPLE_ROWS = 300
 FIELDS = re.compile(r"\ufeff?#fields(?::|\t)\s*(.+?)\s*$", re.IGNORECASE)  # W3C's, and Zeek's
 _NOT_A_HEADING = re.compile(r"^\s*(?:[<{\[]|---)|: | = |\S {2,}\S|(?:\S+ ){5}")
+_HEADER = re.compile(r'"?[^\W\d][\w .()%/#-]{0,40}"?(?:([,;|\t])"?[^\W\d][\w .()%/#-]{0,40}"?)++')
 
 
 class Dialect(NamedTuple):
@@ -126,3 +127,10 @@ def _readings(lines: list[str], delimiter: str, quote: str) -> Iterator[list[lis
 
 def quoting(quote: str) -> dict[str, Any]:
     return {"quotechar": quote} if quote else {"quoting": csv.QUOTE_NONE}
+
+
+def looks_like_table(text: str) -> bool:
+    """For a file whose name does not say: a line of headings, over lines with as many cells."""
+    first, *rest = text.lstrip().splitlines()[:5] or [""]
+    found = _HEADER.fullmatch(first)
+    return bool(found and rest and all(x.count(found[1]) >= first.count(found[1]) for x in rest))

@@ -13,7 +13,7 @@ from llmbox.sources.text import Decoder
 if TYPE_CHECKING:
     from llmbox.formats.text.sieve import Sieve
 
-_WORTH_SIFTING = 8 << 20  # starting the sieve takes as long as reading this much
+WORTH_SIFTING = 8 << 20  # starting the sieve takes as long as reading this much
 _HEAD_SIZE = 1 << 14
 _IF_TEXT = 'A file that is named is always read. If it is UTF-16, pass {encoding: "utf-16le"}.'
 _BINARY = BINARY._replace(advice=_IF_TEXT)
@@ -70,7 +70,7 @@ class LineReader:
         decoder, pieces = content.decoder(self.encoding), content.unpacked()
         for piece in pieces:
             self._seen += len(piece)
-            if self._needles and self._seen > _WORTH_SIFTING and len(piece) > _HEAD_SIZE:
+            if self._needles and self._seen > WORTH_SIFTING and len(piece) > _HEAD_SIZE:
                 yield decoder.recode(piece[:_HEAD_SIZE])  # which says what kind of file it is
                 yield from self._sifted(content, piece[_HEAD_SIZE:], pieces, decoder)
             else:

@@ -4,6 +4,7 @@
 const { wasm } = globalThis;
 
 const [INPUT, OUTPUT] = [64, 128 + (2 << 20)];
+const LONGEST_START = 2000;
 const [LF, CR, LOWER_CASE] = [10, 13, 0x20];
 
 const { I32, instantiate, number, variables, set, when, repeat, giveBack } = wasm;
@@ -81,6 +82,7 @@ const fast = instantiate(2 * OUTPUT, {
   find: { takes: Array(6).fill(I32), keeps: 1, code: find },
   lineStart: { takes: [I32], keeps: 1, code: lineStart },
   copyLine: { takes: [I32, I32], keeps: 2, code: copyLine },
+  decode: { takes: [I32, I32], gives: wasm.STRING, code: () => wasm.decode(variables(2)) },
   count: { takes: [I32, I32], keeps: 2, code: count },
 });
 const { buffer } = fast.memory;
@@ -140,12 +142,41 @@ function sift(needles, keepCount) {
   size[0] = to + last - end - OUTPUT;
 }
 
+// Keeps whole entries of a log. `starts` tests for a line that surely starts one. A line of \r and a
+// count stands for those that are left out.
+function siftEntries(needles, starts) {
+  const last = INPUT + size[0];
+  const after = (at) => Math.min(fast.find(at, last, LF, LF, 0, 0) + 1, last);
+  const isStart = (at) => starts.test(fast.decode(at, Math.min(after(at) - 1 - at, LONGEST_START)));
+  const end = after(INPUT) < last ? fast.lineStart(last) : INPUT; // of the whole lines
+  const nextStart = (from) => {
+    let at = after(from);
+    while (at < end && !isStart(at)) at = after(at);
+    return at < end ? at : last;
+  };
+  let to = OUTPUT, at = INPUT;
+  for (const needle of needles) needle.next = 0;
+  // The first and the last entry are kept, since they may go on in the pieces beside this one.
+  for (let match = INPUT; ; match = Math.min(nextMatch(needles, at, end), end - 1)) {
+    let start = match > at ? fast.lineStart(match) : at;
+    while (start > at && !isStart(start)) start = fast.lineStart(start - 1);
+    if (start > at) for (const character of `\r${fast.count(at, start)}\n`) bytes[to++] = character.charCodeAt(0);
+    at = nextStart(match);
+    bytes.copyWithin(to, start, at);
+    to += at - start;
+    if (at === last) break;
+  }
+  size[0] = to - OUTPUT;
+}
+
 exports.buffer = buffer;
-exports.sieve = (wanted, anyCase, keepCount) => {
+exports.sieve = (wanted, anyCase, keepCount, starts) => {
+  const start = starts && new RegExp(`^(?:${starts})`);
   let needles;
   return () => {
     needles ??= wanted.map((each) => new Needle(each, anyCase ? LOWER_CASE : 0));
-    sift(needles, keepCount);
+    if (start) siftEntries(needles, start);
+    else sift(needles, keepCount);
     return false;
   };
 };

@@ -20,10 +20,14 @@ class Sieve:
     """Pieces can be cut anywhere, since what is before the first \\n and after the last is kept.
 
     `any_case` is for ASCII. With `keep_count`, each line that is dropped leaves an empty one.
+    With `starts`, a pattern for the first line of an entry, it keeps or drops whole entries.
     """
 
-    def __init__(self, needles: Sequence[str], any_case: bool, keep_count: bool) -> None:
-        settings = [[list(each.encode()[:_MAX_NEEDLE]) for each in needles], any_case, keep_count]
+    def __init__(
+        self, needles: Sequence[str], any_case: bool, keep_count: bool, starts: str = ""
+    ) -> None:
+        wanted = [list(each.encode()[:_MAX_NEEDLE]) for each in needles]
+        settings = [wanted, any_case, keep_count, starts]
         with one_at_a_time:
             self._isolate, self._memory = loaded(Path(__file__).with_suffix(".js"))
             self._function = self._isolate.evaluate(f"sieve.sieve(...{json.dumps(settings)})")

@@ -1,106 +1,103 @@
-// One log: its format, and the part of it that can hold a span of time.
+// One log: its shape, as a sample of it shows, and the times that it starts and ends at.
 "use strict";
 
-const { containerFor } = require("entries/containers");
-const { ofJson, ofPairs } = require("entries/fields");
-const { formatFor } = require("entries/formats");
-const { WINDOW } = require("entries/order");
-const { learn } = require("times/learn");
-const { COLOUR } = require("times/places");
+const { Export, exportOf } = require("shapes/documents");
+const { cleaned, formatsOf, nameOf, readersOf, shapeOf } = require("shapes/layers");
+const { Parser } = require("shapes/parser");
+const { DAY } = require("times/calendar");
 
-const SAMPLE_LINES = 300;
-const ESCAPE = 27;
-const COLOURS = new RegExp(COLOUR, "g"); // which some loggers give to errors alone
-const MOST_FORMATS = 4;
-const MOST_ATTEMPTS = 50;
-const STARTS_WITH_TIME = /^\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} +\d\d? |[IWEF]\d{4} )\d\d:\d\d:\d\d/;
+const { parse, stringify } = require("runtime/json").exactOnes;
+const DATE_IN_NAME = /(?<!\d)(20\d\d)(?:[-_.]?(0[1-9]|1[0-2])(?:[-_.]?([0-3]\d)(?:\d\d)?)?)?(?!\d)/;
+const GLANCE = 900; // lines
 
-function isOtherEntry(line) {
-  const { level, severity } = line[0] === "{" ? (ofJson(line) ?? {}) : line.includes(" level=") ? ofPairs(line) : {};
-  return (level ?? severity) !== undefined || STARTS_WITH_TIME.test(line);
-}
+// A copy that does not keep alive the long text that it was cut from.
+const detached = (value) => parse(stringify(value));
 
-function learnFormat(all, assume) {
-  const lines = all.filter((line) => line.trim() !== "").map((line) => line.replace(/^\0+/, ""));
-  let sample = lines.slice(0, SAMPLE_LINES);
-  let clock = learn(sample, assume);
-  if (clock === null && lines.length > SAMPLE_LINES) clock = learn((sample = lines.slice(-3 * SAMPLE_LINES)), assume);
-  return containerFor(clock, sample, (inner) => learnFormat(inner, assume)) ?? formatFor(clock, sample);
+// No entry is later than this. A date in a rotation's name outlasts copying, and the file's own does not.
+function latestOf(path, mtime) {
+  const [, year, month, day] = DATE_IN_NAME.exec(path.slice(path.lastIndexOf("/") + 1)) ?? [];
+  const end = day ? Date.UTC(year, month - 1, day) + DAY : Date.UTC(year, month ?? 12);
+  return year && Date.UTC(year, 0) < Date.now() ? Math.min(end - 61_000, Date.now()) : (mtime ?? undefined);
 }
 
 class LogFile {
-  others = []; // formats of lines that another program wrote among these
-  #attempts = 0;
   #assume;
+  #sample; // it is kept only while the order of day and month is open
+  #tail;
 
-  // `probes` are [offset, text] from places through a large plain file.
-  constructor({ path, short, mtime, head, probes }, { year, zone }, feed = null) {
-    const lines = head.split("\n").slice(0, -1);
-    Object.assign(this, { path, short, probes, feed, firstLine: detached(lines[0]?.slice(0, 200) ?? "") });
-    this.#assume = { year, zone, latest: mtime ?? undefined };
-    this.format = learnFormat(lines, this.#assume);
-    this.clock = this.format.clock;
-    this.first = Math.min(...this.#times(lines.slice(0, 3 * SAMPLE_LINES)));
-    if (this.first === Infinity) this.first = -Infinity;
-    this.clock?.restart();
+  // `head` and `tail` are text from its two ends. `feed` is from cursors.js.
+  constructor({ path, short, mtime, head, tail }, { year, zone, dates }, feed = null) {
+    this.#sample = head.split("\n").slice(0, -1);
+    this.#tail = tail;
+    this.#assume = { year, zone, dates, latest: latestOf(path, mtime) };
+    Object.assign(this, { path, short, mtime, feed, firstLine: detached(this.#sample[0]?.slice(0, 200) ?? "") });
+    this.#learn(this.#sample);
   }
 
-  get yearless() {
-    const clock = this.clock?.values ?? this.clock;
-    return clock?.noYear && !clock.timeOnly ? clock : null;
+  #learn(lines) {
+    this.shape = exportOf(lines, this.#assume) ?? shapeOf(lines, this.#assume);
+    const times = this.parsed(this.#sample.slice(0, GLANCE)).map(({ time }) => time).filter(Number.isFinite);
+    this.first = times.length > 0 ? Math.min(...times) : -Infinity;
+    if (!this.has("orderUnproven")) this.#sample = [];
   }
 
-  #times(lines) {
-    return this.clock ? lines.map((line) => this.clock.read(line)).filter(Number.isFinite) : [];
+  get readers() {
+    return readersOf(this.shape);
   }
 
-  start(line, previous) {
-    let record = this.format.start(line.charCodeAt(0) === 0 ? line.replace(/^\0+/, "") : line, previous);
-    if (record === null && line.charCodeAt(0) === ESCAPE) record = this.format.start(line.replace(COLOURS, ""), previous);
-    if (record === null) return this.clock && line.charCodeAt(0) > 32 ? this.#inOtherFormat(line) : null;
-    record.text = line;
-    record.format = this.format;
-    return record;
+  get formats() {
+    return formatsOf(this.shape);
   }
 
-  #inOtherFormat(line) {
-    if (!isOtherEntry(line) || !Number.isNaN(this.clock.read(line))) return null;
-    for (const format of this.others) {
-      const record = format.start(line, null);
-      if (record) return Object.assign(record, { format });
+  get name() {
+    return nameOf(this.shape) || "text with no times";
+  }
+
+  // Whether its times lack something, by one of the flags in times/readers.js.
+  has(flag) {
+    return this.readers.some((reader) => reader[flag]);
+  }
+
+  // The time of its last entry, if it is a file whose end could be sampled.
+  get last() {
+    const lines = this.shape instanceof Export ? [] : (this.#tail ?? "").split("\n").slice(0, -1);
+    return this.parsed(lines).findLast(({ time }) => Number.isFinite(time))?.time ?? NaN;
+  }
+
+  // For reading it from its start.
+  parser(onSplit) {
+    for (const reader of this.readers) reader.restart();
+    const first = this.first ?? -Infinity;
+    return this.shape instanceof Export ? this.shape.begin(first) : new Parser(this.shape, first, onSplit);
+  }
+
+  parsed(lines) {
+    const parser = this.parser();
+    lines.forEach((line, at) => parser.add(line, at + 1));
+    return parser.finish();
+  }
+
+  // Readies the readers for lines from further on, since they count years from the file's start.
+  passStart() {
+    this.parsed(this.feed.head.head.split("\n"));
+  }
+
+  setOrder(dates) {
+    this.#assume = { ...this.#assume, dates };
+    this.#learn(this.#sample);
+  }
+
+  // From the lines on either side of each change of date. `lines` are all of the file's.
+  settleOrder(lines) {
+    const turns = [];
+    let [date, previous] = ["", ""];
+    for (const line of lines) {
+      const found = /\d+([-/.])\d+(?:\1\d+)?(?=,? +\d\d?:\d\d)/.exec(line.slice(0, 200))?.[0] ?? date;
+      if (found !== date && turns.push(previous, line) > 100) break;
+      [date, previous] = [found, line];
     }
-    if (this.others.length === MOST_FORMATS || this.#attempts++ >= MOST_ATTEMPTS) return null;
-    const format = learnFormat([line], this.#assume);
-    const record = format.clock && format.start(line, null);
-    if (record) this.others.push(format);
-    return record && Object.assign(record, { format });
-  }
-
-  // Byte offsets, if the probes show it to be in time order. The clock is left ready for the first.
-  span(since, until) {
-    if (this.feed?.start > 0) {
-      this.#times(this.feed.head.head.split("\n")); // it counts the years from its start
-      return undefined;
-    }
-    const places = (this.probes ?? []).map(([offset, text]) => {
-      const times = this.#times(text.split("\n"));
-      return { offset, text, times, least: Math.min(...times), most: Math.max(...times) };
-    });
-    const timed = places.filter(({ times }) => times.length > 0);
-    let newest = -Infinity;
-    const isInOrder = timed.every(({ times }) => times.every((time) => time >= (newest = Math.max(newest, time)) - WINDOW));
-    this.clock?.restart();
-    this.probes = null;
-    if (!isInOrder || 2 * timed.length <= places.length) return undefined;
-    const end = timed.findIndex(({ least }) => least >= until + WINDOW);
-    const passed = timed.findIndex(({ most }) => most >= since - WINDOW);
-    const skipped = passed < 0 ? timed : timed.slice(0, passed);
-    for (const { text } of skipped.slice(0, -1)) this.#times(text.split("\n")); // it counts the years
-    return [skipped.at(-1)?.offset ?? 0, timed[end]?.offset ?? null];
+    this.#learn([...this.#sample.slice(0, 200), ...turns.slice(2).map(cleaned), ...(turns.length > 100 ? [] : [previous])]);
   }
 }
-
-// A copy that does not keep alive the long text that it was cut from.
-const detached = (text) => JSON.parse(JSON.stringify(text));
 
 Object.assign(exports, { LogFile, detached });

@@ -1,45 +1,45 @@
-// fs.logs and stdin.logs.
+// fs.logs, and the same for any other source.
 "use strict";
 
-const { Doubts } = require("entries/doubts");
-const { merged, reordered } = require("entries/order");
-const { entry, records, survey } = require("entries/records");
-const { period, selector } = require("entries/selection");
+const { Entry } = require("entries/entry");
+const { merged, reordered, roomFor } = require("entries/order");
+const { OPTIONS, Reading } = require("entries/reading");
 const { known } = require("reading/options");
 const { Items } = require("reading/streams");
 
 const MOST_OPEN = 100;
 
-exports.OPTIONS = ["since", "until", "level", "match", "year", "zone", "encoding"];
+// A cursor is one place in each file, so with one, a file's entries stay in its own order.
+function* inOrder(reading) {
+  const open = (file, count) => {
+    const room = file.feed ? 0 : roomFor(count);
+    const own = reading.records(file, undefined, { atOnce: count > MOST_OPEN, room });
+    return file.feed ? own : reordered(own, room, (record) => reading.doubts.note("late", record));
+  };
+  try {
+    const { files } = reading;
+    yield* files.length === 1 ? open(files[0], 1) : merged(files, open);
+  } finally {
+    reading.doubts.say();
+  }
+}
 
-function* following(batches, files) {
-  for (const batch of batches) {
+function* following(reading) {
+  for (const batch of inOrder(reading)) {
     for (const record of batch) {
-      record.file.feed.taken = record.line + record.lines - 1;
-      yield entry(record);
+      const isUnbroken = record.envelope === null; // by the lines of another source
+      record.file.feed.taken = record.line + (isUnbroken ? record.lines - 1 : 0);
+      yield new Entry(record);
     }
   }
-  for (const { feed } of files()) feed.finish();
+  for (const { feed } of reading.files) feed.finish();
 }
 
 exports.logs = (space, args, given) => {
-  const options = known(`${space}.logs`, given, space === "fs" ? [...exports.OPTIONS, "cursor"] : exports.OPTIONS);
-  const [doubts, wanted] = [new Doubts(), period(options, options)];
-  const keeps = selector(options, wanted, doubts);
-  let files;
-  // A cursor is one place in each file, so with one, a file's entries stay in its own order.
-  const open = (file, count) => {
-    const own = records(space, file, options, keeps, doubts, count > MOST_OPEN);
-    return file.feed ? own : reordered(own, count, (record) => doubts.note("late", record));
-  };
-  function* batches() {
-    files = survey(space, args, options, wanted);
-    try {
-      yield* files.length === 1 ? open(files[0], 1) : merged(files, open);
-    } finally {
-      doubts.say();
-    }
-  }
-  if (options.cursor !== undefined) return following(batches(), () => files);
-  return new Items(batches().map((batch) => batch.map(entry)));
+  const options = known(`${space}.logs`, given, space === "fs" ? [...OPTIONS, "cursor"] : OPTIONS);
+  const reading = new Reading(space, args, options);
+  if (options.cursor !== undefined) return following(reading);
+  return new Items(inOrder(reading), (record) => new Entry(record));
 };
+
+exports.inOrder = inOrder;

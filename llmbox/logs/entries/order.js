@@ -7,29 +7,41 @@ const LEAST_HELD = 2000;
 
 const byKey = (a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : 0);
 
+function isSorted(batch) {
+  for (let index = 1; index < batch.length; index++) if (batch[index].key < batch[index - 1].key) return false;
+  return true;
+}
+
 function mergeInto(held, from, batch) {
-  const isSorted = batch.every((record, index) => index === 0 || record.key >= batch[index - 1].key);
-  if (!isSorted) batch.sort(byKey);
+  if (!isSorted(batch)) batch.sort(byKey);
   let old = held.length - 1;
-  for (const record of batch) held.push(record);
+  for (let index = 0; index < batch.length; index++) held.push(batch[index]);
   if (old < from || held[old].key <= batch[0].key) return;
   for (let to = held.length - 1, next = batch.length - 1; next >= 0; to--) {
     held[to] = old >= from && held[old].key > batch[next].key ? held[old--] : batch[next--];
   }
 }
 
+// How many entries each of so many open files may hold back.
+exports.roomFor = (files) => Math.max(LEAST_HELD, MOST_HELD / files);
+
 // Yields arrays. `onLate` is told of each record that comes after later ones have gone.
-exports.reordered = function* reordered(batches, files, onLate) {
-  const room = Math.max(LEAST_HELD, MOST_HELD / files);
+exports.reordered = function* reordered(batches, room, onLate) {
   let [held, from, gone] = [[], 0, -Infinity];
   for (const batch of batches) {
     if (batch.length === 0) continue;
+    if (from === held.length && batch[0].key >= gone && batch.at(-1).key <= batch.floor && isSorted(batch)) {
+      gone = batch.at(-1).key;
+      yield batch;
+      continue;
+    }
     const horizon = batch.at(-1).key - WINDOW; // not the newest, which may be one wild time
-    for (const record of batch) if (record.key < gone) onLate(record);
     const waiting = batch.length;
     mergeInto(held, from, batch);
+    for (let index = 0; index < waiting && batch[index].key < gone; index++) onLate(batch[index]);
     let to = from;
     while (to < held.length - waiting && (held[to].key <= horizon || held.length - to > room)) to++;
+    while (to < held.length && held[to].key <= batch.floor) to++;
     if (to === from) continue;
     gone = Math.max(gone, held[to - 1].key);
     yield held.slice(from, to);

@@ -1,11 +1,15 @@
-// The options of fs.logs and fs.patterns, as a test of each record.
+// The options that choose entries, as a test of each record and as ways to pass over lines.
 "use strict";
 
 const { failure } = require("runtime/errors");
-const { LEVELS, named } = require("entries/levels");
-const { hasTrace } = require("entries/traces");
+const { LEVELS, named, spellings } = require("shapes/levels");
+const { hasTrace } = require("shapes/traces");
 const { tester } = require("reading/lines");
+const { search } = require("times/search");
+const { Stamp } = require("times/stamp");
 const { timeOfValue } = require("times/values");
+
+const MARGIN = 60_000; // the lines of one entry may have times of their own, but none so far apart
 
 const invalid = (message) => failure("ERR_INVALID_ARG_VALUE", message, RangeError);
 
@@ -16,26 +20,62 @@ function moment(name, value, assume, otherwise) {
   return time;
 }
 
-// `since` is in it, and `until` is not.
-exports.period = ({ since, until }, assume) => {
-  const period = { since: moment("since", since, assume, -Infinity), until: moment("until", until, assume, Infinity) };
-  if (period.since > period.until) throw invalid("since is later than until");
-  return { ...period, isAll: period.since === -Infinity && period.until === Infinity };
-};
+// A time with no zone is read in the same one as the logs' own.
+function isWallTime(value) {
+  const stamp = new Stamp();
+  return typeof value === "string" && search(stamp, value, 0) && !stamp.suffix.hasZone;
+}
 
-exports.selector = ({ level, match }, { since, until, isAll }, doubts) => {
-  if ((level ?? null) !== null && !named(level)) throw invalid(`level must be one of ${LEVELS.join(", ")}`);
-  const wanted = (level ?? null) === null ? null : new Set(LEVELS.slice(LEVELS.indexOf(named(level))));
-  const matches = (match ?? "") === "" ? null : tester(match);
-  return (record) => {
-    if (!isAll && !(record.time >= since && record.time < until)) {
-      if (Number.isNaN(record.time) && record.text.trim()) doubts.note("untimed", record);
+// `since` is in it, and `until` is not.
+class Selection {
+  constructor({ since, until, level, match }, assume) {
+    this.since = moment("since", since, assume, -Infinity);
+    this.until = moment("until", until, assume, Infinity);
+    if (this.since > this.until) throw invalid("since is later than until");
+    if ((level ?? null) !== null && !named(level)) throw invalid(`level must be one of ${LEVELS.join(", ")}`);
+    this.hasWindow = this.since > -Infinity || this.until < Infinity;
+    this.hasInstants = [since, until].some((each) => (each ?? null) !== null && !isWallTime(each));
+    this.lower = (level ?? null) === null ? null : LEVELS.slice(0, LEVELS.indexOf(named(level)));
+    this.match = (match ?? "") === "" ? null : match;
+    this.matches = this.match === null ? null : tester(match);
+  }
+
+  get isAll() {
+    return !this.hasWindow && this.lower === null && this.match === null;
+  }
+
+  // Tells `doubts` of those that it leaves out, and perhaps should not.
+  keeps(record, doubts) {
+    if (this.matches !== null && !this.matches(record.text)) return false;
+    if (record.format.spansLines) record.describe();
+    if (this.hasWindow && !(record.time >= this.since && record.time < this.until)) {
+      if (Number.isNaN(record.time) && record.text.trim() && this.#hasLevel(record)) doubts?.note("untimed", record);
       return false;
     }
-    if (matches !== null && !matches(record.text)) return false;
-    if (wanted === null || wanted.has(record.level)) return true;
-    if (record.level === null) doubts.note("unranked", record);
-    else if (record.lines > 1 && record.level !== "warn" && hasTrace(record.text)) doubts.note("traced", record);
+    if (this.#hasLevel(record)) return true;
+    if (record.lines > 1 && record.level !== "warn" && hasTrace(record.more)) doubts?.note("traced", record);
     return false;
-  };
-};
+  }
+
+  #hasLevel(record) {
+    return this.lower === null || (record.describe().level !== null && !this.lower.includes(record.level));
+  }
+
+  // A test of the line at a place in a text: whether it surely starts an entry that is not wanted.
+  passer({ withLevel, before, reader }) {
+    const low = this.lower?.length > 0 && withLevel ? new RegExp(withLevel(spellings(this.lower).join("|")), "y") : null;
+    const upToTime = before ? new RegExp(before, "y") : null;
+    const isTimed = this.hasWindow && before !== undefined && reader !== null;
+    const [from, to] = [this.since - MARGIN, this.until + MARGIN];
+    const isLow = (text, at, end) => ((low.lastIndex = at), low.test(text) && low.lastIndex <= end);
+    const isOutside = (text, at, end) => {
+      if (upToTime !== null && !((upToTime.lastIndex = at), upToTime.test(text) && upToTime.lastIndex < end)) return false;
+      const time = reader.peek(text, upToTime === null ? at : upToTime.lastIndex);
+      return time < from || time > to;
+    };
+    if (low !== null && isTimed) return (text, at, end) => isOutside(text, at, end) || isLow(text, at, end);
+    return low !== null ? isLow : isTimed ? isOutside : null;
+  }
+}
+
+Object.assign(exports, { Selection, invalid });

@@ -2,17 +2,18 @@
 "use strict";
 
 const { detached } = require("entries/files");
+const { STEP } = require("patterns/gist");
 
 const ANY = "<*>";
 const isEarlier = (a, b) => a.key < b.key;
 
 // Its text must not keep alive the 64 KB around it.
-const kept = (record) => Object.assign(record, { text: detached(record.text), message: detached(record.message), isKept: true });
-
-function isAt(word, text, start, end) {
-  if (word.length !== end - start) return false;
-  for (let at = start; at < end; at++) if (text.charCodeAt(at) !== word.charCodeAt(at - start)) return false;
-  return true;
+function keep(record) {
+  const { text, head, more, message, fields, request, thrown, envelope } = record;
+  const outer = envelope && detached(envelope.fields());
+  Object.assign(record, detached({ text, head, more, message, fields, request, thrown }), { isKept: true });
+  record.envelope = envelope && { fields: () => outer };
+  return record;
 }
 
 class Group {
@@ -20,46 +21,76 @@ class Group {
   before = 0;
   first = null;
   last = null;
+  lastBefore = null; // of the baseline
   next = null; // with the same hash
+  into = null; // the group that absorbed it
+  #pattern = null;
+  #hashes; // of the tokens of its first message
+  #steady; // the places of the values that have not varied yet
 
   // For each token: `words` has null for a value, `shown` has ANY once it has varied, and `gaps`
   // has the punctuation before it. `kind` keeps levels and statuses apart.
   constructor(kind, text, tokens) {
     const { count, starts, ends } = tokens;
-    const own = detached(tokens.isCut ? text.slice(0, ends[count - 1]) : require("runtime/words").head(text, 2000));
+    const own = detached(tokens.isCut ? text.slice(0, ends[count - 1] ?? 0) : require("runtime/words").head(text, 2000));
     this.kind = kind;
     this.shown = Array.from({ length: count }, (_, at) => own.slice(starts[at], ends[at]));
     this.words = this.shown.map((word, at) => (tokens.isValue[at] ? null : word));
     this.gaps = Array.from({ length: count + 1 }, (_, at) => own.slice(ends[at - 1] ?? 0, at < count ? starts[at] : undefined));
     if (tokens.isCut) this.gaps[count] = " …";
+    this.#hashes = [...tokens.hashes.subarray(0, count)].map((hash, at) => (tokens.isValue[at] ? null : hash));
+    this.#steady = this.words.flatMap((word, at) => (word === null ? [{ at, hash: tokens.hashes[at] }] : []));
   }
 
-  fits(kind, text, { count, starts, ends, isValue }) {
-    const { words, shown } = this;
-    if (kind !== this.kind || count !== words.length) return false;
-    for (let at = 0; at < count; at++) {
-      if (words[at] === null ? !isValue[at] : !isAt(words[at], text, starts[at], ends[at])) return false;
-    }
-    for (let at = 0; at < count; at++) {
-      if (isValue[at] && shown[at] !== ANY && !isAt(shown[at], text, starts[at], ends[at])) shown[at] = ANY;
+  get root() {
+    return this.into === null ? this : (this.into = this.into.root);
+  }
+
+  // Words are told apart by their hashes, which is much quicker than by their letters.
+  fits(kind, { count, hashes, isValue }) {
+    const [own, steady] = [this.#hashes, this.#steady];
+    if (kind !== this.kind || count !== own.length) return false;
+    for (let at = 0; at < count; at++) if (own[at] === null ? isValue[at] === 0 : own[at] !== hashes[at]) return false;
+    for (let index = steady.length - 1; index >= 0; index--) {
+      if (steady[index].hash !== hashes[steady[index].at]) this.#varied(steady.splice(index, 1)[0].at);
     }
     return true;
+  }
+
+  // If tokens have been joined since, it is not known which value that was.
+  #varied(place) {
+    const { words, shown } = this.root;
+    for (const at of words.length === this.#hashes.length ? [place] : words.keys()) if (words[at] === null) shown[at] = ANY;
+  }
+
+  // Whether the other's words are among those that it stands for.
+  covers({ kind, words }) {
+    let at = 0;
+    return kind === this.kind && this.words.every((word, place) => {
+      if (word === null) return at++ < words.length;
+      at = (this.words[place - 1] === null ? words.indexOf(word, at) : words[at] === word ? at : -1) + 1;
+      return at > 0;
+    });
   }
 
   // `first` and `last` are from the baseline only if there are no others.
   add(record, isNow, isBefore) {
     if (isNow && this.count++ === 0) this.first = this.last = null;
-    if (isBefore) this.before++;
+    if (isBefore) {
+      this.before++;
+      this.lastBefore = record;
+    }
     if (!isNow && this.count > 0) return;
     if (this.first === null || isEarlier(record, this.first)) this.first = record;
     if (this.last === null || !isEarlier(record, this.last)) this.last = record;
   }
 
   keepExamples() {
-    for (const record of [this.first, this.last]) if (!record.isKept) kept(record);
+    for (const record of [this.first, this.last, this.lastBefore]) if (record && !record.isKept) keep(record);
   }
 
   absorb(other) {
+    other.into = this;
     if (other.count > 0 && this.count === 0) [this.first, this.last] = [other.first, other.last];
     else if (other.count > 0 || this.count === 0) {
       const order = (a, b) => a.key - b.key || a.line - b.line;
@@ -68,6 +99,7 @@ class Group {
     }
     this.count += other.count;
     this.before += other.before;
+    this.lastBefore ??= other.lastBefore;
     this.shown = this.shown.map((word, at) => (word === other.shown[at] ? word : ANY));
   }
 
@@ -85,9 +117,16 @@ class Group {
     return `${this.kind} ${this.words.join(" ")}`;
   }
 
+  // Once no more is added to it.
   get pattern() {
+    return (this.#pattern ??= this.#worded());
+  }
+
+  #worded() {
     const text = this.gaps.map((gap, at) => gap + (this.shown[at] ?? "")).join("");
-    return balanced(text).replace(/\s+/g, " ").trim();
+    const pattern = balanced(text).replaceAll(STEP, "/").replace(/\s+/g, " ").trim();
+    const status = this.kind >> 3;
+    return status > 1 && !pattern.includes(`${status}`) ? `${pattern} ${status}` : pattern;
   }
 }
 
@@ -104,4 +143,4 @@ function balanced(text) {
   return text.replace(/[()[\]{}]/g, (mark, index) => (alone.has(index) && isBeside(index) ? "" : mark));
 }
 
-exports.Group = Group;
+Object.assign(exports, { Group, keep });

@@ -1,8 +1,12 @@
 // Joins groups that differ only in words that turn out to be values, such as users' names.
 "use strict";
 
+const { STEP } = require("patterns/gist");
+
 const MANY = 4; // different words at one place
 const MANY_AT_THE_START = 8;
+const MOST_ROUNDS = 12;
+const MANY_ROUTES = 20;
 const MANY_IN_TWO_PLACES = 8;
 // To join "connection refused" to "connection accepted" would hide what the person is looking for.
 const OUTCOME = /^(?:[a-z]{3,}(?:ed|ing)|ok|up|down|on|off|not?|lost|done|start|stop|reset|full|success\w*|fail\w*|time?out|(?:un|in)?(?:available|healthy|reachable|valid)|\S*(?:error|exception))$/i;
@@ -38,6 +42,7 @@ const constants = ({ words }, places) => words.filter((word, at) => word !== nul
 
 function isOneValue({ places: [at], members }) {
   const [{ gaps }] = members;
+  if (gaps[at].endsWith(STEP)) return members.length >= MANY_ROUTES;
   const left = constants(members[0], [at]);
   if (at === 0 || left < 2) return left > 0 && members.length >= MANY_AT_THE_START;
   const isQuoted = /["'`]$/.test(gaps[at]) && /^["'`]/.test(gaps[at + 1]);
@@ -68,12 +73,14 @@ function pairs(group) {
   return places.flatMap((at, index) => places.slice(index + 1).map((other) => [at, other]));
 }
 
-exports.merge = (given) => {
+// Free text is not worth a `thorough` search, which takes long and finds little.
+exports.merge = (given, thorough) => {
   let groups = unite(given);
-  for (let size = Infinity; groups.length < size; ) {
+  for (let size = Infinity, rounds = thorough ? MOST_ROUNDS : 0; groups.length < size && rounds > 0; rounds--) {
     size = groups.length;
     groups = pass(groups, singles, isOneValue);
     if (groups.length === size) groups = pass(groups, pairs, areTwoValues);
+    if (groups.length > 5000 && groups.length > 0.9 * size) break;
   }
   return groups;
 };

@@ -1,100 +1,67 @@
 // fs.patterns: many entries as a page of templates.
 "use strict";
 
-const { Doubts } = require("entries/doubts");
-const { Group } = require("patterns/groups");
-const { LEVELS } = require("entries/levels");
-const { OPTIONS } = require("entries/logs");
-const { merge, squeeze } = require("patterns/merging");
-const { entry, records, survey } = require("entries/records");
-const { period, selector } = require("entries/selection");
-const { Tokens } = require("patterns/tokens");
+const { Entry } = require("entries/entry");
+const { OPTIONS, Reading } = require("entries/reading");
+const { Sides, each } = require("entries/sides");
+const { Miner } = require("patterns/miner");
 const { known } = require("reading/options");
 const { warn } = require("runtime/bridge");
+const { isError } = require("shapes/levels");
 
-const MOST_PATTERNS = 5000;
+const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 const WIDTH = 140;
+const [MOST_SHOWN, MOST_RARE_ERRORS] = [100, 50];
+
+const clipped = (text, width = WIDTH) => (text.length > width ? `${require("runtime/words").head(text, width)}…` : text);
+
+// Its time, in a form that `since` takes, and its place, in one that can be cited.
+const whenAndWhere = ({ time, path, line }) => `${time ? `${time.toISOString().slice(0, 19)}Z ` : ""}${path}:${line}`;
 
 class Pattern {
-  #place;
+  #change;
 
-  constructor({ pattern, count, before, first, last }, hasBaseline) {
-    const isRequest = first.status > 0 && !pattern.endsWith(` ${first.status}`);
-    Object.assign(this, { pattern: isRequest ? `${pattern} ${first.status}` : pattern, count, level: first.level });
-    Object.assign(this, { first: entry(first), last: entry(last) }, hasBaseline && { before });
-    this.#place = `${first.file.short}:${first.line}`;
+  // `shift` is from comparing/shifts.js, if there is a baseline.
+  constructor({ pattern, count, before, first, last }, shift) {
+    Object.assign(this, { pattern, count, level: first.level, first: new Entry(first, pattern), last: new Entry(last, pattern) });
+    if (shift) Object.assign(this, { before, change: shift.change });
+    this.#change = shift ? ` (${before === 0 ? "new" : shift.rates})` : "";
   }
 
-  [Symbol.for("nodejs.util.inspect.custom")]() {
-    const before = this.before === undefined ? "" : this.before ? ` (was ${this.before})` : " (new)";
-    const pattern = this.pattern.length > WIDTH ? `${require("runtime/words").head(this.pattern, WIDTH)}…` : this.pattern;
-    const time = this.first.time?.toISOString().slice(0, 19).concat(" ") ?? "";
-    return `${this.count}×${before} ${this.level ?? "-"}: ${pattern} | first ${time}${this.#place}`;
+  [INSPECT]() {
+    return `${this.count}×${this.#change} ${this.level ?? "-"}: ${clipped(this.pattern)} | first ${whenAndWhere(this.first)}`;
   }
 }
 
-class Miner {
-  #tokens = new Tokens();
-  #byHash = new Map();
-  #groups = [];
-  #added = 0;
-  hadToSqueeze = false;
-
-  add(record, isNow, isBefore) {
-    const { message } = record;
-    const tokens = this.#tokens;
-    const kind = record.status || LEVELS.indexOf(record.level);
-    tokens.scan(message);
-    const hash = (tokens.hash + kind) & 0x3fffffff;
-    let group = this.#byHash.get(hash) ?? null;
-    while (group !== null && !group.fits(kind, message, tokens)) group = group.next;
-    if (group === null) {
-      group = Object.assign(new Group(kind, message, tokens), { next: this.#byHash.get(hash) ?? null });
-      this.#byHash.set(hash, group);
-      this.#groups.push(group);
-    }
-    group.add(record, isNow, isBefore);
-    if (this.#groups.length >= 2 * MOST_PATTERNS) this.settle();
-    if (++this.#added % 100_000 === 0) for (const each of this.#groups) each.keepExamples();
-  }
-
-  // Later messages start groups afresh, which join these the next time.
-  settle() {
-    const merged = merge(this.#groups);
-    this.hadToSqueeze ||= merged.length > MOST_PATTERNS;
-    this.#groups = squeeze(merged, MOST_PATTERNS);
-    this.#byHash.clear();
-    return this.#groups;
-  }
+// Printed, a long list keeps its errors, however rare.
+function inspectList() {
+  if (this.length <= MOST_SHOWN) return [...this];
+  const late = this.slice(MOST_SHOWN - MOST_RARE_ERRORS).filter((pattern) => isError(pattern.level));
+  const errors = new Set(late.length > MOST_RARE_ERRORS ? [...late.slice(0, 25), ...late.slice(-24)] : late);
+  const shown = this.filter((pattern, at) => errors.has(pattern) || at < MOST_SHOWN - 1 - errors.size);
+  const left = `... ${this.length - shown.length} more, of which ${late.length - errors.size} are errors`;
+  return [...shown, { [INSPECT]: () => left }];
 }
-
-const growth = ({ count, before }) => (before === 0 ? Infinity : count / (before + 1));
-const byCount = (a, b) => b.count - a.count || b.before - a.before;
-const byGrowth = (a, b) => (growth(a) === growth(b) ? byCount(a, b) : growth(b) - growth(a));
-const holds = ({ since, until }, { time }) => time >= since && time < until;
 
 exports.patterns = (space, args, given) => {
-  const options = known(`${space}.patterns`, given, [...OPTIONS, "baseline"]);
-  const now = period(options, options);
-  const then = options.baseline && period(known("baseline", options.baseline, ["since", "until"]), options);
-  if (then?.isAll) throw new RangeError("baseline needs since or until, as in {baseline: {until: incidentStart}}");
-  const both = then && !now.isAll ? { since: Math.min(now.since, then.since), until: Math.max(now.until, then.until) } : now;
-  const [doubts, miner] = [new Doubts(), new Miner()];
-  const keeps = selector(options, both, doubts);
-  for (const file of survey(space, args, options, both)) {
-    for (const batch of records(space, file, options, keeps, doubts)) {
-      for (const record of batch) {
-        const isBefore = Boolean(then) && holds(then, record);
-        const isNow = now.isAll ? !isBefore : holds(now, record);
-        if (isNow || isBefore) miner.add(record, isNow, isBefore);
-      }
-    }
-  }
-  doubts.say();
-  const groups = miner.settle().toSorted(then ? byGrowth : byCount);
-  if (miner.hadToSqueeze) {
-    warn(`there were over ${MOST_PATTERNS} patterns, so the rarest were merged by their first words. The counts still add up. Narrow it with level, match or since.`);
-  }
-  if (then && groups.length > 0 && !groups.some(({ before }) => before > 0)) warn("no entry is in the baseline, so every pattern seems new.");
-  return groups.map((group) => new Pattern(group, Boolean(then)));
+  const sides = new Sides(space, args, known(`${space}.patterns`, given, [...OPTIONS, "baseline"]));
+  const miner = new Miner();
+  sides.read((record, isNow, isBefore) => miner.add(record, isNow, isBefore));
+  const groups = miner.finish();
+  if (sides.hasBaseline && groups.length > 0 && sides.baseline.count === 0) warn("no entry is in the baseline, so every pattern seems new.");
+  const patterns = sides.hasBaseline
+    ? require("comparing/shifts").shifts(groups, sides).map((shift) => new Pattern(shift.group, shift))
+    : groups.toSorted((a, b) => b.count - a.count).map((group) => new Pattern(group));
+  return Object.defineProperty(patterns, INSPECT, { value: inspectList });
 };
+
+// Gives a function from each record of a reading to its pattern.
+exports.templates = ({ space, args, options }) => {
+  const [reading, miner] = [new Reading(space, args, { ...options, cursor: undefined }), new Miner()];
+  reading.isQuiet = true;
+  each(reading, undefined, (record) => miner.add(record, true, false));
+  miner.finish(true);
+  return (record) => miner.patternOf(record);
+};
+
+Object.assign(exports, { INSPECT, clipped, whenAndWhere });

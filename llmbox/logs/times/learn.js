@@ -3,7 +3,6 @@
 
 const { DAY } = require("times/calendar");
 const { isFirst } = require("times/places");
-const { FieldReader } = require("times/readers");
 const { sightings } = require("times/sightings");
 const { tryGroup } = require("times/trial");
 
@@ -64,29 +63,7 @@ function bestByPlace(lines, assume) {
   return trials.filter(recurs).toSorted((a, b) => a.line - b.line || a.start - b.start)[0];
 }
 
-function byField(lines, assume) {
-  const reader = new FieldReader(assume);
-  const values = lines.flatMap((line) => (reader.finds(line) ? [reader.field.value] : []));
-  const texts = values.filter((value) => typeof value === "string");
-  const inner = bestByPlace(texts, assume)?.reader;
-  if (inner) {
-    const { noYear, noZone, orderUnproven, timeOnly, dateOnly } = inner;
-    Object.assign(reader, { noYear, noZone, orderUnproven, timeOnly, dateOnly });
-    if (noYear || texts.some((text) => /^\d\d?[-/.]\d/.test(text))) reader.values = inner;
-  }
-  return { reader, count: values.length, line: lines.findIndex((line) => reader.finds(line)) };
-}
-
 // Returns a reader, or null if the sample has no times. `year` is the first line's, `zone` is for
-// times that have none, and `latest` is when the file was last written, in milliseconds.
-exports.learn = (lines, { year, zone, latest = Date.now() } = {}) => {
-  const assume = { year, zone, latest };
-  const keyed = byField(lines, assume);
-  const others = lines.map((line) => (keyed.count && keyed.reader.finds(line) ? "" : line));
-  const placed = bestByPlace(others, assume);
-  if (keyed.count === 0 || !placed) return keyed.count ? keyed.reader : (placed?.reader ?? null);
-  const [first, second] = [keyed, { ...placed, count: placed.times.length }].toSorted(
-    (a, b) => a.line - b.line,
-  );
-  return recursBeside(first.count, second.count) ? first.reader : second.reader;
-};
+// times that have none, `dates` is the order of day and month, and `latest` is when the file was
+// last written, in milliseconds.
+exports.learn = (lines, { latest = Date.now(), ...assume } = {}) => bestByPlace(lines, { latest, ...assume })?.reader ?? null;

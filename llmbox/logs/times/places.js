@@ -3,18 +3,14 @@
 
 const { raw } = String;
 
-const COLOUR = raw`\x1b\[[\d;]*m`;
-const COLOURS = `(?:${COLOUR})+`;
 const WEEKDAY = raw`(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}\b`;
 const BRACKETED = raw`\[[^\]]*\]`;
-const WORD = raw`[^\s|,;[\x1b]`;
+const WORD = raw`[^\s|,;[]`;
 // The first that matches stands for each piece of the text.
-const PIECES = [COLOURS, WEEKDAY, raw`<\d+>`, raw`\s+`, BRACKETED, `${WORD}+`];
+const PIECES = [WEEKDAY, raw`<\d+>`, raw`\s+`, BRACKETED, `${WORD}+`];
 const PIECE = new RegExp(`${PIECES.map((source) => `(${source})`).join("|")}|[^]`, "g");
-// Marks, colours, a syslog priority, a weekday and a level's initial are all part of the time.
-const NO_FIELDS = new RegExp(
-  raw`^(?:${COLOURS})?(?:<\d+>)?[[("']?(?:${WEEKDAY},? +|[A-Z])?(?:${COLOURS})?$`,
-);
+// Marks, a syslog priority, a weekday and a level's initial are all part of the time.
+const NO_FIELDS = new RegExp(raw`^(?:<\d+>)?[[("']?(?:${WEEKDAY},? +|[A-Z])?$`);
 const LONGEST = 300;
 
 const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
@@ -49,4 +45,4 @@ function looseOutline(befores) {
 }
 
 exports.isFirst = (before) => NO_FIELDS.test(before);
-Object.assign(exports, { COLOUR, LONGEST, outline, looseOutline });
+Object.assign(exports, { LONGEST, outline, looseOutline });

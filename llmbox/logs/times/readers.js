@@ -1,14 +1,17 @@
-// Read the times of one file's lines, in order, once its shape is known.
+// Reads the times of one file's lines, in order, once their place and spelling are known.
 "use strict";
 
 const { DAY, midnight } = require("times/calendar");
-const { TimeField } = require("times/fields");
+const { Minute } = require("times/minute");
 const { EPOCH } = require("times/sightings");
 const { Stamp } = require("times/stamp");
 const { fromDigits } = require("times/values");
+const { zoneNamed } = require("times/zones");
 
-// What both readers show. The flags say what the file leaves out, whatever was assumed for it.
-class Reader {
+const DISORDER = 5 * 60_000; // a step back that need not mean that the clocks were put back
+
+// The flags say what the file leaves out, whatever was assumed for it.
+class PlaceReader {
   start = 0;
   end = 0;
   noYear = false;
@@ -16,23 +19,19 @@ class Reader {
   orderUnproven = false;
   timeOnly = false;
   dateOnly = false;
-}
-
-// For a time at a known place in the line.
-class PlaceReader extends Reader {
   stamp = new Stamp();
   firstYear = 2000; // of the first line, if it has none
   firstDay = 0; // the same, for a time of day alone: midnight's wall time
-  otherOrders = []; // spellings to turn to if a line rules this one out
   #before;
   #spelling;
   #zone;
+  #minute = new Minute();
   #year = NaN;
   #day = NaN;
-  #previous = NaN;
+  #previous = NaN; // a wall time
+  #latest = NaN; // and an instant
 
   constructor(place, spelling, zone) {
-    super();
     // A lazy place has to be told where to stop.
     const stop = /[+}]\?/.test(place) ? `(?<!\\d)(?=${spelling.source})` : "";
     this.#before = place ? new RegExp(`(?:${place})${stop}`, "y") : null;
@@ -44,7 +43,36 @@ class PlaceReader extends Reader {
   restart() {
     this.#year = this.firstYear;
     this.#day = this.firstDay;
-    this.#previous = NaN;
+    this.#previous = this.#latest = NaN;
+    this.#minute = new Minute();
+  }
+
+  // One that starts from the file's first line, and reads apart from this one.
+  copy() {
+    const copy = Object.assign(new PlaceReader("", this.#spelling, this.#zone), { firstYear: this.firstYear, firstDay: this.firstDay });
+    copy.restart();
+    return copy;
+  }
+
+  // Sources of patterns, for what stands before the time, and for the time.
+  get before() {
+    return this.#before?.source ?? "";
+  }
+
+  get written() {
+    return this.#spelling.pattern.source;
+  }
+
+  // "dmy" or "mdy", if the spelling could be either.
+  get order() {
+    return this.#spelling.order;
+  }
+
+  // The time at that place in any text, if it is quick to tell. It changes nothing.
+  peek(text, start) {
+    if (this.#spelling !== EPOCH) return this.#minute.timeAt(text, start);
+    EPOCH.pattern.lastIndex = start;
+    return EPOCH.pattern.test(text) ? fromDigits(text.slice(start, EPOCH.pattern.lastIndex)) : NaN;
   }
 
   read(line) {
@@ -54,6 +82,14 @@ class PlaceReader extends Reader {
       if (!this.#before.test(line)) return NaN;
       start = this.#before.lastIndex;
     }
+    const quick = this.#minute.timeAt(line, start);
+    if (Number.isNaN(quick)) return this.readAt(line, start);
+    this.start = start;
+    this.end = this.#minute.end;
+    return quick;
+  }
+
+  readAt(line, start) {
     const spelling = this.#spelling;
     const { pattern } = spelling;
     pattern.lastIndex = start;
@@ -64,7 +100,15 @@ class PlaceReader extends Reader {
     if (spelling === EPOCH) return fromDigits(line.slice(start, end));
     this.stamp.take(line, start, end, spelling);
     const wall = this.#wall();
-    return this.stamp.instant(Number.isNaN(wall) ? this.#inOtherOrder(line) : wall, this.#zone);
+    const time = this.#inOrder(wall, this.stamp.instant(wall, this.#zone));
+    if (!Number.isNaN(time)) this.#minute.remember(line, this.stamp, (this.#latest = time));
+    return time;
+  }
+
+  // An hour that happens twice is the second, once the log has been through the first.
+  #inOrder(wall, time) {
+    const isBack = time < this.#latest - DISORDER && this.#zone && !this.stamp.suffix.hasZone;
+    return isBack ? time + zoneNamed(this.#zone).repeatOf(wall) : time;
   }
 
   #wall() {
@@ -97,49 +141,6 @@ class PlaceReader extends Reader {
     else if (step > (DAY * 23) / 24) this.#day -= DAY;
     return this.#day + this.stamp.clock;
   }
-
-  #inOtherOrder(line) {
-    for (const spelling of this.otherOrders) {
-      this.stamp.take(line, this.start, this.end, spelling);
-      const wall = this.#wall();
-      if (Number.isNaN(wall)) continue;
-      this.#spelling = spelling;
-      this.otherOrders = [];
-      return wall;
-    }
-    return NaN;
-  }
 }
 
-const LOGFMT = /^[\w.@-]+=/;
-
-// For JSON lines and logfmt, where a key says which time is the entry's.
-class FieldReader extends Reader {
-  field = new TimeField();
-  values = null; // a reader for the field's text, where one value alone does not settle it
-  #assume;
-
-  constructor(assume) {
-    super();
-    this.#assume = assume;
-  }
-
-  restart() {
-    this.values?.restart();
-  }
-
-  finds(line) {
-    if (line.startsWith("{")) return this.field.inJson(line, 0, this.#assume);
-    return LOGFMT.test(line) && this.field.inLogfmt(line, this.#assume);
-  }
-
-  read(line) {
-    if (!this.finds(line)) return NaN;
-    const { time, value, start, end } = this.field;
-    this.start = start;
-    this.end = end;
-    return (typeof value === "string" && this.values?.read(value)) || time;
-  }
-}
-
-Object.assign(exports, { FieldReader, PlaceReader });
+exports.PlaceReader = PlaceReader;

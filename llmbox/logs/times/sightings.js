@@ -33,25 +33,41 @@ const LOOSE = [
 const isDateOnly = (each) => each.clock === "none" && each !== EPOCH;
 const ALL = [...SPELLINGS.filter((each) => !isDateOnly(each)), ...LOOSE];
 ALL.push(...SPELLINGS.filter(isDateOnly));
-const ANY = new RegExp(`(?<!\\d)(?:${ALL.map(({ source }) => source).join("|")})`, "g");
+const ISO_FIRST = /^\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d/;
+let any, bare; // they take long to compile, and most logs need neither
 
 function* timesIn(line) {
+  any ??= new RegExp(`(?<!\\d)(?:${ALL.map(({ source }) => source).join("|")})`, "g");
+  bare ??= ALL.map(({ source }) => new RegExp(source, "y"));
   const text = line.slice(0, LONGEST);
-  ANY.lastIndex = 0;
-  for (let count = 0, match; count < MOST_IN_A_LINE && (match = ANY.exec(text)); count++) {
+  any.lastIndex = 0;
+  for (let count = 0, match; count < MOST_IN_A_LINE && (match = any.exec(text)); count++) {
     const start = match.index;
-    const kind = ALL.findIndex(({ pattern }) => ((pattern.lastIndex = start), pattern.test(text)));
-    const suffix = text.slice(ANY.lastIndex, ALL[kind].pattern.lastIndex);
-    yield { kind, before: text.slice(0, start), suffix };
+    yield sighting(bare.findIndex((pattern) => ((pattern.lastIndex = start), pattern.test(text))), text, start, any.lastIndex);
   }
+}
+
+function sighting(kind, text, start, end) {
+  const { pattern } = ALL[kind];
+  pattern.lastIndex = start;
+  const suffix = pattern.test(text) ? text.slice(end, pattern.lastIndex) : "";
+  return { kind, before: text.slice(0, start), suffix };
+}
+
+// Where nearly every line starts with an ISO time, no other can be the entries' own.
+function isoTimeIn(line) {
+  const found = ISO_FIRST.test(line) && /^(\[?)\S+?[T ][\d:]{8}(?:[.,]\d+|:\d{3}(?!\d))?/.exec(line);
+  return found ? [sighting(0, line, found[1].length, found[0].length)] : [];
 }
 
 // Each group has the text before, and the suffix of, each of its times. The largest comes first.
 function sightings(lines) {
   const groups = new Map();
   const outlines = new Map();
+  const unindented = lines.filter((line) => /^\S/.test(line));
+  const isIso = unindented.filter((line) => ISO_FIRST.test(line)).length > 0.9 * unindented.length;
   for (const line of lines) {
-    for (const { kind, before, suffix } of timesIn(line)) {
+    for (const { kind, before, suffix } of isIso ? isoTimeIn(line) : timesIn(line)) {
       if (!outlines.has(before)) outlines.set(before, outline(before));
       const place = outlines.get(before);
       const key = `${kind} ${place}`;

@@ -23,6 +23,8 @@ class Stamp {
   clock = 0; // milliseconds since midnight, or -1 if there is no such time
   isAmbiguous = false; // as 03/04/2026 is
   suffix = NO_SUFFIX;
+  secondsAt = -1; // where they start, if they follow a colon
+  suffixAt = 0;
   #at = 0;
   // The last text up to the character after its hour, which the next most often shares.
   #head = "";
@@ -46,6 +48,7 @@ class Stamp {
     this.end = end;
     this.suffix = NO_SUFFIX;
     this.clock = 0;
+    this.secondsAt = -1;
     if (spelling.clock === "none") return this.#readDate(text, spelling.fields);
     if (isSameHour) {
       this.year = this.#headYear;
@@ -115,9 +118,10 @@ class Stamp {
     let hour = this.#hour;
     const minute = this.#number(text, 2);
     const hasSeconds = isFixed || (this.#at < end && text.charCodeAt(this.#at) === COLON);
-    if (hasSeconds && !isFixed) this.#at++;
+    if (hasSeconds && !isFixed) this.secondsAt = ++this.#at;
     const second = hasSeconds ? this.#number(text, 2) : 0;
     const milliseconds = this.#at < end ? this.#fraction(text) : 0;
+    this.suffixAt = this.#at;
     if (this.#at < end) {
       const suffix = (this.suffix = suffixOf(text.slice(this.#at, end)));
       if (suffix.addedHours !== null && hour <= 12) hour = (hour % 12) + suffix.addedHours;

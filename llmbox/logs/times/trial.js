@@ -103,14 +103,14 @@ function likeliestOrder(trials, assume) {
       other.times.length === best.times.length && !(isSteady && largest(steps(other)) > 20 * DAY),
   );
   best.reader.orderUnproven = open.length > 0;
-  best.reader.otherOrders = open.map(({ spelling }) => spelling);
   return best;
 }
 
 exports.tryGroup = (group, lines, assume) => {
   const spelling = withTrueSuffix(group);
-  const orders = ORDERS[spelling.fields.join("")];
-  const spellings = orders?.map((order) => ({ ...spelling, fields: [...order] })) ?? [spelling];
+  const nameOf = (order) => ({ d: "dmy", m: "mdy" })[order[0]];
+  const orders = ORDERS[spelling.fields.join("")]?.filter((order) => !assume.dates || nameOf(order) === assume.dates);
+  const spellings = orders?.map((order) => ({ ...spelling, fields: [...order], order: nameOf(order) })) ?? [spelling];
   const attempts = (where) => spellings.map((each) => attempt(where, each, lines, assume));
   const best = (where) => (orders ? likeliestOrder(attempts(where), assume) : attempts(where)[0]);
   const strict = best(group.place);

@@ -24,6 +24,12 @@ class Zone {
     );
   }
 
+  // How much later that wall time happens again, when summer time ends. Usually 0.
+  repeatOf(wall) {
+    const shift = this.offsetAt(wall) - this.offsetAt(wall + 120 * MINUTE);
+    return shift > 0 && this.offsetAt(wall + shift) !== this.offsetAt(wall) ? shift : 0;
+  }
+
   // Whether this is its offset in the winter or the summer of that year.
   uses(offset, wall) {
     const year = yearOf(wall);

@@ -13,7 +13,7 @@ const inbox = { __proto__: null }; // for each open call, the results that have 
 const promised = new Map(); // the open calls that a promise is waiting for
 const queued = []; // and those that have yet to be sent
 const lastWords = [];
-const noted = new Set();
+const noted = new Map(); // the kind of each note so far
 let lastId = 0;
 
 function print(stream, text) {
@@ -27,7 +27,7 @@ function print(stream, text) {
 // notes.py says what the kinds mean.
 function note(kind, text) {
   if (!noted.has(text)) flush(stage(`{"type":"note","kind":"${kind}"}`, text));
-  noted.add(text);
+  noted.set(text, kind);
 }
 
 // Headers are joined by hand, because a script's `toJSON` would get to rewrite an object.
@@ -142,6 +142,13 @@ exports.end = (error) => {
   if (error === undefined) for (const act of lastWords.splice(0)) act();
   flush(stage(`{"type":"end","failed":${error !== undefined}}`, error));
   for (;;) receive(0);
+};
+
+// Gives the [text, kind] of each note that `act` adds.
+exports.notesOf = (act) => {
+  const before = noted.size;
+  act();
+  return [...noted].slice(before);
 };
 
 exports.beforeSuccess = (act) => lastWords.push(act);

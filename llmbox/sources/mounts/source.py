@@ -11,8 +11,8 @@ from llmbox.errors import CallError
 from llmbox.notes import Note, Tally
 from llmbox.reader.client import Opened, Reader, Supply
 from llmbox.reader.report import unsearched
-from llmbox.sources.file_kinds import COMPANIONS, SQLITE
-from llmbox.sources.mounts import disk, expanding
+from llmbox.sources.file_kinds import COMPANIONS, SQLITE, unrotated
+from llmbox.sources.mounts import disk, expanding, listing
 from llmbox.sources.mounts.disk import Walker
 from llmbox.sources.mounts.expanding import Expansion, Wanted
 from llmbox.sources.mounts.mounts import Mounts, Place
@@ -48,6 +48,18 @@ class MountedFiles:
                 yield each
 
         return self._supply(each_of_them(), Tally(), "file")
+
+    async def rotations(self, names: list[str]) -> list[str]:
+        """The paths of the rotated copies of some files, other than those that are among them."""
+        expansion = Expansion(self._unnoted, self._reader, "all")
+        paths, found = {each.path async for each in expansion.expand(names)}, list[str]()
+        for folder in {os.path.dirname(each) for each in paths}:
+            with suppress(CallError, OSError):
+                async for entry in listing.entries(self._unnoted, folder):
+                    original = os.path.join(folder, unrotated(entry.name))
+                    if original in paths and entry.path not in paths and not entry.is_folder:
+                        found.append(entry.path)
+        return found
 
     def count(self, name: str, size: int) -> None:
         self._count(name, size)

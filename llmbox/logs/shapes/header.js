@@ -1,28 +1,27 @@
 // Learns what stands between a line's time and its message: whatever nearly every line has there.
 "use strict";
 
-const { LETTER, WORD } = require("entries/levels");
-const { COLOUR } = require("times/places");
+const { LETTER, WORD } = require("shapes/levels");
 const { PARTS } = require("times/spellings");
 
 const { raw } = String;
-const GAP = raw`(?:[ \t|]|${COLOUR}|[-:,;]+(?=[\s|]))*`;
+const GAP = raw`(?:[ \t|]|[-:,;]+(?=[\s|]))*`;
 const BRACKETS = raw`(?:\[[^[\]]*(?:\[[^[\]]*\][^[\]]*){0,9}\]|\([^()]{0,80}\)|<[^<>\s]{1,40}>)`;
-const FIELD = raw`(?:${BRACKETS}|[^\s|\x1b]{1,120}(?![^\s|\x1b]))`;
+const FIELD = raw`(?:${BRACKETS}|[^\s|]{1,120}(?![^\s|]))`;
 const SECOND_TIME = raw`(?:${PARTS.NAME} +\d\d? )?${PARTS.SECONDS}(?=\s)`;
 const MOST_PIECES = 10;
 const NEARLY_ALL = 0.9;
 
 const levelAfter = (count, names, end) =>
-  raw`(?:${FIELD}${GAP}){${count}}(?:[[<(] ?|[\w-]+\.|\[[\w-]*:)?(?:${COLOUR})?(${names})${end}`;
+  raw`(?:${FIELD}${GAP}){${count}}(?:[[<(] ?|[\w-]+\.|\[[\w-]*:)?(${names})${end}`;
 const LEVEL_PIECES = [0, 1, 2, 3, 4, 5, 6].flatMap((count) => [
-  levelAfter(count, WORD, raw`(?:${COLOUR})?(?: *[\]>)]|:|(?=[\s|[,]))`),
+  levelAfter(count, WORD, raw`(?: *[\]>)]|:|(?=[\s|[,]))`),
   levelAfter(count, LETTER, raw`(?:[\]>)/]|(?=[\s|]))`),
 ]);
 
 // `when` is asked of the header so far. After a piece that is `last`, plain words are the message's.
 const PIECES = [
-  { source: BRACKETS + raw`(?=[\s|:[(\x1b])` },
+  { source: BRACKETS + raw`(?=[\s|:[(])` },
   { source: raw`[^|]{0,80}\|`, when: (so) => so.hasBars },
   { source: raw`(?:\S+ +){0,3}${SECOND_TIME}`, when: (so) => !so.hasLevel && !so.isClosed },
   { source: raw`(?:#?\d+|-+)(?=[\s\]])\]?`, when: (so) => !so.isClosed },
@@ -35,6 +34,7 @@ const PIECES = [
 
 class Learner {
   source = raw`[\])"']?${GAP}`;
+  upToLevel = null;
   isClosed = false;
 
   constructor(rests, hasLevel) {
@@ -61,6 +61,7 @@ class Learner {
 
   takeLevel() {
     const source = LEVEL_PIECES.find((each) => this.#share(this.rests, each) >= 0.8);
+    if (source) this.upToLevel = this.source + source;
     if (source) this.#take(source);
     this.hasLevel ||= Boolean(source);
   }
@@ -76,10 +77,11 @@ class Learner {
   }
 }
 
-// `rests` are what follows the time in each line. The pattern is sticky, and captures the level.
+// `rests` are what follows the time in each line. The pattern is sticky, and captures the level, as does
+// the source `upToLevel`, which stops there.
 exports.learnHeader = (rests, hasLevel) => {
   const learner = new Learner(rests.map((rest) => rest.slice(0, 600)), hasLevel);
   if (!hasLevel) learner.takeLevel();
   for (let count = 0; count < MOST_PIECES && learner.takePiece(); ) count++;
-  return new RegExp(learner.source, "y");
+  return { header: new RegExp(learner.source, "y"), upToLevel: learner.upToLevel };
 };

@@ -1,0 +1,102 @@
+// A log as a table for SQL: lines of JSON, with only the columns that a query uses.
+"use strict";
+
+const { fieldsOf } = require("entries/entry");
+const { inOrder } = require("entries/logs");
+const { OPTIONS, Reading } = require("entries/reading");
+const { known } = require("reading/options");
+const { stringify } = require("runtime/json").exactOnes;
+const { valueOfPair } = require("shapes/fields");
+
+const quote = JSON.stringify;
+const GLANCE = 500; // entries
+const second = { start: NaN, text: "" };
+
+function isoOf(time) {
+  if (!(time >= second.start && time < second.start + 1000)) {
+    if (Number.isNaN(time)) return "null";
+    second.start = Math.floor(time / 1000) * 1000;
+    second.text = new Date(second.start).toISOString().slice(0, -4);
+  }
+  return `"${second.text}${`${1000 + time - second.start}`.slice(1, 4)}Z"`;
+}
+
+const COLUMNS = {
+  time: ({ time }) => isoOf(time),
+  level: (record) => (record.describe().level === null ? "null" : `"${record.level}"`),
+  message: (record) => quote(record.describe().message),
+  text: ({ text }) => quote(text),
+  path: ({ file }) => quote(file.path),
+  line: ({ line }) => line,
+  pattern: (record) => quote(record.file.reading.patternOf(record)),
+};
+
+// The wanted fields of each record, as pairs of JSON that each start with a comma.
+class Pairs {
+  #wanted; // in lower case, or null for all
+  #aliases;
+  #starts = new Map(); // of each field's pair, or "" if it is not wanted
+  #quick = null; // once each wanted name is known to be a key: its start in a message, and in JSON
+  #count = 0;
+
+  constructor(names, aliases) {
+    this.#wanted = names && new Set(names.filter((name) => !Object.hasOwn(COLUMNS, name)));
+    this.#aliases = aliases;
+  }
+
+  of(record) {
+    if (++this.#count === GLANCE && this.#wanted !== null) this.#settle();
+    if (this.#wanted?.size === 0) return "";
+    return (this.#quick !== null && this.#ofMessage(record.describe())) || this.#ofFields(fieldsOf(record));
+  }
+
+  #settle() {
+    const met = new Set(this.#starts.keys().map((key) => key.toLowerCase()));
+    for (const alias of this.#aliases) if (!met.has(alias)) this.#wanted.delete(alias);
+    const quick = [...this.#starts].filter(([, start]) => start !== "").map(([key, start]) => [`${key}=`, start]);
+    if (quick.length === this.#wanted.size) this.#quick = quick;
+  }
+
+  #ofMessage({ message, fields, status, file }) {
+    if (fields !== null || status !== 0 || file.reading.extract) return "";
+    let pairs = "";
+    for (const [inMessage, start] of this.#quick) {
+      const value = valueOfPair(message, inMessage);
+      if (value === undefined) return "";
+      pairs += start + quote(value);
+    }
+    return pairs;
+  }
+
+  // The first row names every field, so that a misspelt name in the query gets a suggestion.
+  #ofFields(fields) {
+    let pairs = "";
+    for (const key in fields) {
+      if (!this.#starts.has(key)) {
+        const isField = !Object.hasOwn(COLUMNS, key.toLowerCase());
+        this.#starts.set(key, isField && (this.#wanted?.has(key.toLowerCase()) ?? true) ? `,${quote(key)}:` : "");
+        if (this.#count === 1 && isField && this.#starts.get(key) === "") pairs += `,${quote(key)}:null`;
+      }
+      const start = this.#starts.get(key);
+      if (start !== "" && fields[key] !== undefined) pairs += start + stringify(fields[key]);
+    }
+    return pairs;
+  }
+}
+
+// `names` are the query's, in lower case, or null for all. Some of those are only its `aliases`.
+exports.lines = function* lines({ space, sources, options: given, names, aliases }) {
+  const options = known("logs()", given, OPTIONS);
+  if (options.extract !== undefined) options.extract = new RegExp(options.extract);
+  const used = Object.keys(COLUMNS).filter((name) => names?.includes(name) ?? true);
+  const own = (used.length > 0 ? used : ["line"]).map((name, at) => ({ start: `${at === 0 ? "{" : ","}"${name}":`, cell: COLUMNS[name] }));
+  const pairs = new Pairs(names, aliases);
+  for (const batch of inOrder(new Reading(space, { source: sources }, options))) {
+    let text = "";
+    for (const record of batch) {
+      for (const { start, cell } of own) text += start + cell(record);
+      text += `${pairs.of(record)}}\n`;
+    }
+    yield text;
+  }
+};
