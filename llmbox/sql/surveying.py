@@ -106,7 +106,8 @@ class Survey:
         if not (cells and column.is_iso and column.counts.keys() == {"dates"}):
             return False
         is_like = f"strlen({slot}) = {len(cells[0])} and suffix({slot}, 'Z')"
-        odd = f"{slot} is not null and not ({is_like} and try_cast({slot} as timestamp) is not null)"
+        is_real = f"try_cast({slot} as timestamp) is not null"
+        odd = f"{slot} is not null and not ({is_like} and {is_real})"
         return cells[0].endswith("Z") and self.first_where(slot, odd) is None
 
     def _examined(self, name: str, slot: str) -> Column:

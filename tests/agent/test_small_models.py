@@ -58,7 +58,7 @@ def test_a_number_that_no_script_printed_is_pointed_out(ask, script, answer, nam
         ("console.log(fs.logs('a.log'))", "call .toArray()"),
         ("console.log(fs.lines('a.log').map(String))", "call .toArray()"),
         ("console.log(fs.logs('a.log').toArray()[0].time.nothing)", "usually a mistake"),
-        ("fs.logs('a.log').forEach(() => {})", "Note: a.log"),
+        ("fs.logs('a.log', {since: new Date(0)}).forEach(() => {})", "a.log"),
     ],
 )
 def test_warnings_and_unread_iterators_are_no_result(ask, script, advice):

@@ -9,7 +9,7 @@ from driving import tree, value
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from llmbox.formats.text.lines import _WORTH_SIFTING
+from llmbox.formats.text.lines import WORTH_SIFTING
 from llmbox.formats.text.sieve import Sieve
 
 WORDS = ["ERROR", "error", "WARN", "time", "timeout", "colour", "color", "café", "a.b", "5", "K"]
@@ -39,7 +39,7 @@ def test_sifting_changes_no_match_and_no_line_number(form):
     chance = random.Random(1)
     lines = [" ".join(chance.choices(WORDS, k=chance.randrange(1, 4))) for _ in range(3000)]
     text = ("padding" + "." * 1000 + "\n") * 9500
-    assert len(text) > _WORTH_SIFTING + (1 << 20)
+    assert len(text) > WORTH_SIFTING + (1 << 20)
     text += (
         "".join(each + chance.choice(["\n", "\n", "\r\n", "\r"]) for each in lines) + "last ERROR"
     )

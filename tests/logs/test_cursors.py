@@ -158,5 +158,17 @@ def test_entries_keep_their_line_numbers_and_nothing_new_reads_nothing():
 
 def test_what_a_cursor_cannot_do_is_said():
     tree({LOG: "a\n", "logs/wide.log": "a\n".encode("utf-16")})
-    assert "no --state" in llmbox.run(LINES % "", mounts=["logs"]).stderr
-    assert "UTF-16" in failure("[...fs.lines('wide.log', {cursor: 'c'})]", mounts=["logs"])
+    assert "Add --state FILE" in failure(LINES % "", mounts=["logs"])
+    script = "[...fs.lines('wide.log', {cursor: 'c'})]"
+    assert "UTF-16" in failure(script, mounts=["logs"], state="state.json")
+
+
+@pytest.mark.parametrize("script", [LINES, LOGS])
+def test_a_cursor_on_one_name_finishes_the_file_that_was_rotated_away(news, script):
+    script = script.replace("app.log*", "app.log")
+    append("a\n")
+    assert news(script) == ["a"]
+    append("b\n")
+    LOG.rename("logs/app.log.1")
+    append("c\n")
+    assert [news(script), news(script)] == [["b", "c"], []]

@@ -40,6 +40,7 @@ SHAPES = {
     "Mar  2 14:05:{s} web{n} {w}[{n}]: {m}": None,
     "2026-03-02T15:05:{s}.000000+01:00 web{n} {w}[{n}]: {m}": None,
     "<11>1 2026-03-02T14:05:{s}Z web1 {w} {n} - - {m}": "error",
+    '{{"due": "2030-01-01", "ts": 17724603{s0}.0, "msg": "{m}"}}': None,
     '{{"level": 40, "time": 17724603{s0}000, "msg": "{m}"}}': "warn",
     '{{"@timestamp": "2026-03-02T14:05:{s}Z", "log": {{"level": "ERROR"}}, "message": "{m}"}}': "error",
     'ts=2026-03-02T14:05:{s}Z level=warn caller={w}.go:{n} msg="{m}"': "warn",
@@ -173,16 +174,13 @@ def test_what_is_guessed_or_left_out_is_said():
     )
     assert said("[...fs.logs('clean.log', {level: 'error', since: '2026-01-01'})]") == ""
     assert said("[...fs.logs('sys.log', {year: 2026, zone: 'UTC'})]") == ""
-    warnings = said(
-        """[...fs.logs('*.log', {since: '2000-01-01', level: 'error'}), ...fs.logs('d')]"""
-    )
-    expected = ["none.log: no times", "sys.log: times have no year", "no zone", "binary files: 1"]
-    expected += [
-        "2 entries, such as none.log:1, had no time",
-        "sys.log:1, had no level",
-        "crash.log:1, had a stack",
-    ]
+    assert said("[...fs.logs('sys.log', {level: 'error'})]") == ""
+    warnings = said("[...fs.logs('*.log', {since: '2000-01-01T00:00Z'}), ...fs.logs('d')]")
+    expected = ["none.log: no times", "no zone", "binary files: 1"]
+    expected += ["2 entries, such as none.log:1, had no time"]
     assert [each for each in expected if each not in warnings] == []
+    assert "no year" in said("[...fs.logs('sys.log', {until: '2001-01-01'})]")
+    assert entries("crash.log", "{level: 'error'}", "e => e.line") == [2]
 
 
 def test_a_years_end_inside_a_file_or_between_two():

@@ -62,12 +62,12 @@ def test_two_words_that_vary_together_are_values():
     assert patterns() == [["moved player <*> into room <*>", 50]]
 
 
-def test_with_a_baseline_the_new_and_the_grown_come_first():
+def test_with_a_baseline_the_surest_change_comes_first():
     calm = ["INFO tick 1"] * 50 + ["WARN slow 1"] * 2 + ["INFO backup done"]
     log(calm, ["INFO tick 2"] * 55 + ["WARN slow 2"] * 30 + ["ERROR pool is empty"])
     expected = [
-        ["pool is empty", 1, 0, 139],
         ["slow <*>", 30, 2, 109],
+        ["pool is empty", 1, 0, 139],
         ["tick <*>", 55, 50, 54],
         ["backup done", 0, 1, 53],
     ]
@@ -84,12 +84,28 @@ def test_with_a_baseline_the_new_and_the_grown_come_first():
 
 def test_printed_each_is_one_line_that_can_be_cited():
     log(["INFO a 1", "INFO a 2", "ERROR b"])
+    path = value("fs.logs('a.log').next().value.path", **HERE)
     assert printed("fs.patterns('a.log')", **HERE).splitlines() == [
         "[",
-        "  2× info: a <*> | first 2026-03-02T10:00:00 a.log:1,",
-        "  1× error: b | first 2026-03-02T10:00:00 a.log:3",
+        f"  2× info: a <*> | first 2026-03-02T10:00:00Z {path}:1,",
+        f"  1× error: b | first 2026-03-02T10:00:00Z {path}:3",
         "]",
     ]
+
+
+def test_printed_a_long_list_keeps_its_rare_errors():
+    chance = random.Random(3)
+    words = lambda: " ".join("".join(chance.choices("bcdfghjklm", k=6)) for _ in range(3))  # noqa: E731
+    log([f"INFO {words()}" for _ in range(150)] * 2 + ["ERROR disk is full"])
+    shown = printed("fs.patterns('a.log')", **HERE)
+    assert ("disk is full" in shown, "more, of which 0 are errors" in shown) == (True, True)
+
+
+def test_an_entry_has_the_pattern_that_it_is_counted_under():
+    log([f"WARN no session for user {each}" for each in NAMES])
+    assert set(value("fs.logs('a.log').map(e => e.pattern).toArray()", **HERE)) == {
+        "no session for user <*>"
+    }
 
 
 def test_endless_distinct_messages_are_merged_and_that_is_said():

@@ -64,7 +64,6 @@ SHAPES = [
     ("INFO  [{words}] ", "{t:%Y-%m-%d %H:%M:%S}", " up", ["noZone"]),
     ("WARN {words} ", "{t:%Y-%m-%d %H:%M:%S}", " up", ["noZone"]),
     ("10.0.0.{n} - {words} [", "{t:%d/%b/%Y:%H:%M:%S} +0000", '] "GET /"', []),
-    ('{{"msg":"due 2030-01-01","ts":', "{epoch}.{ms:03}", "}}", []),
     ('msg="{words}" time="', "{t:%d/%m/%Y %H:%M:%S}", '" n={n}', ["noZone"]),
 ]
 
@@ -125,12 +124,11 @@ def test_a_given_year_is_the_first_lines_and_a_late_line_keeps_its_own():
     assert found["times"] == [at(f"2019-12-31 {clock}") for clock in expected]
 
 
-def test_an_unproven_order_is_flagged_and_gives_way_to_proof():
-    found = learned(
-        ["12/04/2026 10:00:00 up", "13/04/2026 10:00:00 up"], 1, latest=at("2027-06-01")
-    )
-    assert found["times"] == [at("2026-12-04 10:00"), at("2026-04-13 10:00")]
-    assert found["flags"] == ["noZone", "orderUnproven"]
+def test_an_unproven_order_is_flagged_and_proof_settles_it():
+    lines = ["12/04/2026 10:00:00 up", "13/04/2026 10:00:00 up"]
+    assert learned(lines[:1], latest=at("2027-06-01"))["flags"] == ["noZone", "orderUnproven"]
+    found = learned(lines, latest=at("2027-06-01"))
+    assert found["times"] == [at("2026-04-12 10:00"), at("2026-04-13 10:00")]
 
 
 def test_midnight_proves_the_order():

@@ -6,9 +6,10 @@ declare namespace fs {
   function rows(source: Source, options?: RowOptions): Iterator<object>;
   function grep(pattern: string | RegExp, sourceOrFolder, options?: { before?; after?; ignored? }): Iterator<{ path; line; text }>;
   function logs(sourceOrFolder, options?: LogOptions): Iterator<Entry>; // merged by time
-  // Start an incident here, and print the result. With baseline, new and grown come first.
-  function patterns(sourceOrFolder, options?: LogOptions & { baseline?: { since?; until? } }): { pattern; count; level; first: Entry; last; before? }[];
-  // One DuckDB SELECT. Prefer it for totals, groups and joins: from 'a.csv', 'ev/*.ndjson.gz', 'a.parquet', 'shop.db/items', 'book.xlsx/Sheet'
+  // Start an incident here, and print the result: what sets the chosen entries apart from the rest, or from baseline. With no options, it finds when the trouble began.
+  function compare(sourceOrFolder, options?: LogOptions & { baseline?: LogOptions & { source? } }): { text; where; example: Entry }[];
+  function patterns(sourceOrFolder, options?: LogOptions): { pattern; count; level; first: Entry; last }[];
+  // One DuckDB SELECT. Prefer it for totals, groups and joins: from 'a.csv', 'ev/*.ndjson.gz', 'a.parquet', 'shop.db/items', 'book.xlsx/Sheet', or 'app.log*', whose columns are an Entry's and its fields
   function sql(query: string, params?): object[]; // with params {rows}, your own objects are a table: from $rows
   function data(path): any; // JSON, YAML, TOML or XML
   function tail(path, count): string[];

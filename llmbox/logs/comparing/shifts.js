@@ -24,7 +24,7 @@ function shifts(groups, sides, crowding = () => 1) {
   const usual = usualRatio(groups, sides);
   const byTime = minutes && minutes[0] / minutes[1];
   // A change must hold by the minute, and beside the other patterns, unless there are hardly any.
-  const ratios = byTime ? (groups.length < 3 ? [byTime] : [byTime, usual]) : [usual];
+  const ratios = byTime ? (groups.length < 3 && !sides.hasOwnSource ? [byTime] : [byTime, usual]) : [usual];
   const all = groups.map((group) => {
     const { count, before } = group;
     const changes = ratios.map((ratio) => (count + 0.5 * Math.min(1, ratio)) / (before * ratio + 0.5 * Math.min(1, ratio)));

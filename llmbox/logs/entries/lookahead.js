@@ -30,6 +30,7 @@ function span([whole, ends, first], upToTime, reader) {
 exports.withFloors = function* withFloors(texts, { before, reader }, room) {
   const [upToTime, ahead, queue] = [before ? new RegExp(before, "y") : null, reader.copy(), []];
   let [lines, failure] = [0, null];
+  const hasSeenEnough = () => lines > room || queue.length > 400 || queue.at(-1).latest - WINDOW > queue[0].latest;
   const next = () => {
     const { text } = queue.shift();
     lines -= text[1].length - text[2];
@@ -39,7 +40,7 @@ exports.withFloors = function* withFloors(texts, { before, reader }, room) {
     for (const text of texts) {
       queue.push({ text, ...span(text, upToTime, ahead) });
       lines += text[1].length - text[2];
-      while (queue.length > 1 && (lines > room || queue.length > 400 || queue.at(-1).latest - WINDOW > queue[0].latest)) yield next();
+      while (queue.length > 1 && hasSeenEnough()) yield next();
     }
   } catch (error) {
     failure = error; // what came before it is still given

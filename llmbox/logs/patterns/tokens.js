@@ -77,7 +77,7 @@ class Tokens {
         } else pending |= kind;
       }
       if (!(classes & (LETTER | HEX | DIGIT))) continue;
-      const value = (classes & (DIGIT | AT)) !== 0 || isValue(text, start, end, classes, own >> 2, afterValue);
+      const value = (classes & (DIGIT | AT)) !== 0 || isValue(text, start, end, classes, own >> 2, afterValue && text.charCodeAt(end) !== EQUALS);
       if (!(value && afterValue)) {
         starts[count] = start;
         this.isValue[count++] = value;

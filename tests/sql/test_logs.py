@@ -1,0 +1,59 @@
+"""A log is a table, made by the parser that fs.logs uses."""
+
+import gzip
+from pathlib import Path
+
+from driving import failure, printed, tree, value
+
+import llmbox
+
+HERE = {"mounts": ["."]}
+ACCESS = "".join(
+    f'192.0.2.{n % 2} - - [02/Mar/2026:10:0{n}:00 +0000] "GET /{url} HTTP/1.1" {status} 157 "-" "curl"\n'
+    for n, (url, status) in enumerate([("cart", 200), ("cart", 502), ("pay", 500), ("cart", 503)])
+)
+APP = (
+    "2026-03-02T10:00:00Z INFO paid order=1 ms=5\n"
+    "2026-03-02T10:01:00Z ERROR failed order=2 ms=900\n\tat a.B(B.java:1)\n"
+    "2026-03-02T10:02:00Z ERROR failed order=3 ms=1100\n"
+)
+
+
+def rows(query):
+    return [[*row.values()] for row in value(f"fs.sql({query!r})", **HERE)]
+
+
+def test_a_logs_fields_are_typed_columns_that_join_with_any_table():
+    tree({"access.log": ACCESS, "owners.csv": "url,team\n/cart,red\n/pay,blue\n"})
+    query = "select team, count(*) from 'access.log' join 'owners.csv' using (url) where status >= 500 group by 1 order by 1"
+    assert rows(query) == [["blue", 1], ["red", 2]]
+
+
+def test_the_columns_are_those_of_the_entries():
+    tree({"app.log": APP})
+    names = "time, level, message, text, path, line, pattern"
+    entries = value(f"fs.logs('app.log').map(({{{names}}}) => [{names}]).toArray()", **HERE)
+    expected = [[time.replace(".000", ""), *rest] for time, *rest in entries]
+    assert rows(f"select {names} from 'app.log'") == expected
+
+
+def test_the_table_function_takes_rotations_and_options():
+    tree({"app.log": APP, "app.log.1.gz": gzip.compress(APP.replace("T10", "T09").encode())})
+    query = "select count(*), avg(ms) from logs('app.log*', level = 'error', since = '2026-03-02T09:02Z')"
+    assert rows(query) == [[3, (1100 + 900 + 1100) / 3]]
+    assert "levle" in failure("fs.sql(\"from logs('app.log', levle = 'error')\")", **HERE)
+
+
+def test_piped_logs_are_a_table():
+    script = "stdin.sql('select sum(bytes) as n from stdin where status >= 500')[0].n"
+    assert printed(script, stdin=ACCESS) == "471"
+
+
+def test_a_second_query_sees_what_was_added_to_the_log():
+    tree({"app.log": APP * 20_000})
+    count = "fs.sql(\"select count(*) as n from 'app.log' where level = 'error'\")[0].n"
+    with llmbox.Session(history=False, **HERE) as session:
+        assert [session.run(count).stdout for _ in range(2)] == ["40000\n"] * 2
+        with Path("app.log").open("a") as file:
+            file.write(APP)
+        assert session.run(count).stdout == "40002\n"
