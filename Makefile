@@ -19,7 +19,7 @@ lint: $(VENV)/.lint $(VENV)/.local
 	$(BIN)/oxlint --deny-warnings llmbox
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/cog --check --diff --verbosity=1 -I docs docs/*.md
+	$(BIN)/cog --check --diff --verbosity=1 -I docs README.md docs/*.md
 
 bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/startup.py
@@ -30,7 +30,7 @@ bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/times.py
 
 docs: $(VENV)/.lint
-	$(BIN)/cog -r --verbosity=1 -I docs docs/*.md
+	$(BIN)/cog -r --verbosity=1 -I docs README.md docs/*.md
 
 lock: | $(BIN)/pip
 	$(BIN)/pip install --quiet uv

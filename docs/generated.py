@@ -54,11 +54,23 @@ def source(script: str) -> None:
 
 def example(script: str, *flags: str) -> None:
     """The script, and what it prints."""
-    arguments = [sys.executable, "-m", "llmbox", "run", script, "--quiet", *flags]
+    source(script)
+    cog.out(f"\n```text\n{_printed(script, *flags)}```\n")
+
+
+def command(code: str, mount: str) -> None:
+    """A one-line script as it is typed, and what it prints."""
+    typed = '"{}"'.format(code.replace('"', '\\"')) if "'" in code else f"'{code}'"
+    output = _printed("--mount", mount, "-e", code)
+    cog.out(f"```console\n$ llmbox run --mount {mount} -e {typed}\n{output}```\n")
+
+
+def _printed(*flags: str) -> str:
+    """Without the start of each path, which depends on where the clone is."""
+    arguments = [sys.executable, "-m", "llmbox", "run", "--quiet", *flags]
     with tempfile.TemporaryDirectory() as home:
         environment = os.environ | {"LLMBOX_HOME": home}
         text = subprocess.check_output(
             arguments, cwd=PACKAGE.parent, env=environment, stdin=subprocess.DEVNULL, text=True
         )
-    source(script)
-    cog.out(f"\n```text\n{text.replace(f'{PACKAGE.parent}/', '')}```\n")
+    return text.replace(f"{PACKAGE.parent}/", "")

@@ -19,7 +19,7 @@ HINT = {"chart": "There is no one here to show a chart to. Print the figures ins
 
 
 class Charts:
-    """Those of one run. `keep` gets them all, whenever there is another."""
+    """Those of one run. `keep` gets the last of each title, whenever there is another."""
 
     folder = Path(__file__).parent
     description = ""  # it is in the prompt's own words, since it is no grant
@@ -55,7 +55,8 @@ class Charts:
             raise CallError("ERR_OUT_OF_RANGE", f"chart: a run can draw {MAX_CHARTS} charts.")
         chart, left_out = read_chart(call, self._mask)
         self._drawn.append(chart)
-        self._keep(tuple(self._drawn))
+        latest = {each.title or number: each for number, each in enumerate(self._drawn)}
+        self._keep(tuple(latest.values()))
         line = f"Chart {len(self._drawn)} was drawn: {count(len(chart.values), 'point')}.\n"
         gaps = f"chart left out {count(left_out, 'row')} with no {chart.x} or no {chart.y}."
         return Result(

@@ -35,9 +35,15 @@ def draw(chart: Chart) -> str:
 def _lines(chart: Chart) -> Any:
     along, up = x_axis(chart, _ROOM), y_axis(chart)
     plot = _plot("XY", up, xrange=(0, 1), x_labels=_labels(along), margin_right=50)
+    plot.config.allow_interruptions = True
     for series in chart.series:
-        points = [(along.share(x), up.share(y)) for x, y in chart.points(series)]
-        plot.add("", points, show_dots=len(points) <= _MOST_DOTS)
+        runs = chart.stretches(series)
+        points: list[tuple[float, float | None]] = []
+        for run in runs:
+            points += [(along.share(x), up.share(y)) for x, y in run]
+            points.append((points[-1][0], None))
+        has_dots = len(points) <= _MOST_DOTS or any(len(run) == 1 for run in runs)
+        plot.add("", points[:-1], show_dots=has_dots)
     return plot
 
 

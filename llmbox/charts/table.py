@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from llmbox.charts import cells
+from llmbox.charts import cells, gaps
 from llmbox.charts.axes import time_labels
 from llmbox.charts.cells import problem
 from llmbox.charts.chart import Chart, Kind, Scale, Series
@@ -34,11 +34,13 @@ def read_chart(call: Call, mask: Mask) -> tuple[Chart, int]:
     values = _by_series(rows, place_of, x)
     spelling = {place: spelled for spelled, place in place_of.items()}
     places = [*spelling] if kind == "bar" and scale != "time" else sorted(spelling)
-    if kind == "bar" and (bars := len(places) * len(values)) > MAX_BARS:
+    if kind == "bar" and (bars := len({row.x for row in rows}) * len(values)) > MAX_BARS:
         raise problem(
             f"that is {bars:,} bars, and the limit is {MAX_BARS}."
             ' Keep the largest, or use kind: "line".'
         )
+    if kind == "bar" and scale == "time":
+        places = sorted(places + gaps.missing(places, gaps.bucket_width(places, True), MAX_BARS))
     labels = time_labels(places) if scale == "time" else [spelling[each] for each in places]
     chart = Chart(
         cells.label(title, mask) if title.strip() else "",
@@ -85,7 +87,8 @@ def _scale(xs: Sequence[str], mask: Mask) -> tuple[Scale, dict[str, float]]:
         places = [place for each in masked if (place := read(each)) is not None]
         if len(places) == len(xs):
             return scale, dict(zip(xs, places, strict=True))
-    return "text", {each: number for number, each in enumerate(xs)}
+    labels = gaps.with_missing_clocks(xs, MAX_BARS)
+    return "text", {each: number for number, each in enumerate(labels)}
 
 
 def _kind(given: str | None, scale: Scale) -> Kind:

@@ -37,6 +37,8 @@ def _bars(chart: Chart, width: int) -> list[Styled]:
     low, high = min(0, *values), max(0, *values)
     lines = []
     for number, label in enumerate(chart.labels):
+        if all(each.values[number] is None for each in chart.series):
+            lines.append(Styled(f"{label:<{margin + figures + 1}} │", "dim"))
         for series, fill, colour in zip(chart.series, _FILLS, _COLOURS, strict=False):
             if (value := series.values[number]) is None:
                 continue
@@ -63,10 +65,10 @@ def _lines(chart: Chart, width: int) -> list[Styled]:
         gaps = len(up.ticks) - 1  # each takes a whole number of rows
         plot.plot_size(width, (_HEIGHT - 4) // gaps * gaps + 4)
         for series, mark in zip(chart.series, _MARKS, strict=False):
-            points = chart.points(series)
-            xs, ys = [along.share(x) for x, _ in points], [up.share(y) for _, y in points]
-            is_fine = not chart.has_legend and len(points) > 1
-            plot.draw(plot.signal(xs, ys, marker="braille" if is_fine else mark).lines())
+            for points in chart.stretches(series):
+                xs, ys = [along.share(x) for x, _ in points], [up.share(y) for _, y in points]
+                is_fine = not chart.has_legend and len(points) > 1
+                plot.draw(plot.signal(xs, ys, marker="braille" if is_fine else mark).lines())
         for name, axis in (("x", along), ("y", up)):
             plot.ruler(name).lim(0, 1)
             plot.ruler(name).ticks([*axis.marks], [*axis.marks.values()])

@@ -3,15 +3,15 @@
 import asyncio
 from collections.abc import Iterable
 
+from llmbox.effects.abridging import abridge
 from llmbox.effects.evidence import Citation
 from llmbox.errors import CallError
 from llmbox.logs.jobs import Excerpts
 from llmbox.reader.client import Reader, Supply
 from llmbox.redaction.redactor import Redactor
-from llmbox.system.wording import cut
 
 AROUND, WIDTH = 2, 500
-_READ_WIDTH = 8 * WIDTH  # so that a secret across the cut is still known
+_READ_WIDTH = 32_000  # so that an error far along a line is found
 _HEADER_LINES = range(1, 5)  # which tell the redactor what a table's columns hold
 _SECONDS = 120
 
@@ -37,7 +37,8 @@ async def cite(
         around = [x for x in range(line - AROUND, line + AROUND + 1) if str(x) in found]
         numbers = [*(x for x in _HEADER_LINES if x < around[0]), *around]
         texts = redactor.pieces([piece for x in numbers for piece in (found[str(x)], "\n")])[::2]
-        shown, at = [cut(each, WIDTH) for each in texts[-len(around) :]], around.index(line)
+        texts = [each[: _READ_WIDTH // 2] for each in texts]  # a secret at the very end may be cut
+        shown, at = [abridge(each, WIDTH) for each in texts[-len(around) :]], around.index(line)
         return Citation(path, line, shown[at], None, tuple(shown[:at]), tuple(shown[at + 1 :]))
 
     return {line: citation(line) for line in lines}

@@ -1,6 +1,7 @@
 """Citations in an answer are checked against the files."""
 
 import gzip
+import json
 import zipfile
 from dataclasses import astuple
 
@@ -89,3 +90,14 @@ def test_a_secret_in_a_cited_line_is_masked(llm, monkeypatch):
     monkeypatch.setenv("TOKEN", "hunter2hunter2")
     tree({"logs/a/x.log": "token hunter2hunter2"})
     assert evidence(llm, "a/x.log:1", env=["TOKEN"])[0][0][2] == "token [TOKEN masked]"
+
+
+@pytest.mark.parametrize("length", [300, 3000])
+def test_a_long_json_line_is_shown_by_its_level_message_and_error(llm, length):
+    line = {"time": "2026-03-02T10:00:00Z", "agent": "x " * length, "level": "error"}
+    line |= {"msg": "request failed", "tags": ["a"] * 50, "err": {"message": "cache timed out"}}
+    tree({"logs/j.log": json.dumps(line)})
+    llm(READ, "See j.log:1.")
+    [shown] = [each for each in cli("why?", "--mount", "logs").stderr.split("\n") if "✓" in each]
+    wanted = ["10:00:00Z", '"level": "error"', "request failed", "cache timed out"]
+    assert ([each for each in wanted if each not in shown], len(shown) < 220) == ([], True)

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -172,3 +173,36 @@ def test_any_figures_can_be_drawn_within_the_width(data, kind, width):
     drawn = ElementTree.fromstring(svg.draw(chart))
     shapes = [each for each in drawn.iter() if re.match("(dot|rect) ", each.get("class", ""))]
     assert len(shapes) == len(places)
+
+
+@pytest.mark.parametrize(
+    ("xs", "runs"),
+    [
+        (["2026-03-02T14:00Z", "2026-03-02T14:01Z", "2026-03-02T14:09Z"], [2, 1]),
+        (["2026-03-02T14:02Z", "2026-03-02T14:07Z", "2026-03-02T14:12Z"], [3]),
+        (["2026-01-01", "2026-02-01", "2026-03-01", "2026-05-01"], [3, 1]),
+        ([f"2026-03-02T14:00:{each}Z" for each in ("00.1", "01.4", "02.1", "50.0")], [3, 1]),
+        (["14:00", "14:01", "14:09"], [2, 1]),
+        ([1, 2, 3, 4, 9, 10], [4, 2]),
+        ([1, 2, 4, 8, 16], [5]),
+    ],
+)
+def test_no_line_crosses_buckets_that_have_no_rows(xs, runs):
+    chart = charted(json.dumps([{"x": x, "y": 5} for x in xs]), 'kind: "line"')
+    assert [len(each) for each in chart.stretches(chart.series[0])] == runs
+    assert svg.draw(chart).count('class="line reactive') == sum(each > 1 for each in runs)
+    [row] = [each for each in text.draw(chart).plain.split("\n") if each.startswith("5┤")]
+    assert len(row[2:-1].split()) == len(runs)
+
+
+def test_bars_keep_a_place_for_a_minute_with_no_row():
+    chart = charted("[0, 1, 3].map(n => ({x: new Date(n * 60_000), y: 1}))", 'kind: "bar"')
+    assert chart.series[0].values == (1, 1, None, 1)
+    assert text.draw(chart).plain.split("\n")[3] == "1970-01-01 00:02   │"
+
+
+def test_a_chart_that_a_later_one_replaces_is_not_in_the_report():
+    first, second = (script(f'[{{x: "{each}", y: 1}}]', 'title: "T"') for each in ("old", "new"))
+    exits(0, "run", "-e", f"{first}; {second}", "--report", "r.md")
+    charts = Path("r.md").read_text().partition("Script 1")[0]
+    assert ("old" in charts, "new" in charts) == (False, True)

@@ -222,6 +222,16 @@ def test_mount_save_usage_new_and_resume(llm, chat):
     assert server.requests[4].texts[:2] == ["an earlier question", "Earlier."]
 
 
+def test_report_writes_the_last_answer(llm, chat):
+    llm("It was the pool.")
+    terminal = chat()
+    for line in ("/report", "why?", "/report r.md"):
+        terminal.send(line)
+    terminal.expect("The report is in")
+    assert "nothing to report yet" in terminal.text
+    assert "It was the pool." in Path("r.md").read_text()
+
+
 def test_long_output_is_folded_and_hostile_text_stays_text(llm, chat, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     answer = "# T\n\n<b> &#x202e; \x1b]0;x\x07 [a](http://e.example/\x1b) `c`\n\n~~~js\nlet a\n~~~"

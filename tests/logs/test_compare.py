@@ -1,11 +1,15 @@
 """fs.compare, on made-up incidents in the traffic of a made-up shop."""
 
+import gzip
 import json
 import random
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import pytest
-from driving import printed, tree, value
+from driving import ROOT, printed, tree, value
+
+import llmbox
 
 HERE = {"mounts": ["."]}
 START = datetime(2026, 3, 2, 13)
@@ -180,3 +184,24 @@ def test_memory_is_bounded_however_many_requests_and_values_there_are():
     line = "2026-03-02T13:{:02}:00Z INFO served trace_id=a{:09x} user=u{}\n".format
     tree({"a.log": "".join(line(n // 8000, n // 2, n * 7919 % 99_991) for n in range(480_000))})
     assert value(f"fs.compare('a.log', {SINCE})", max_memory=200, **HERE) == []
+
+
+def test_the_example_finds_a_cause_that_is_no_error_past_a_louder_burst():
+    folder = ROOT / "examples/incident"
+    result = llmbox.run((folder / "find.js").read_text(), mounts=[folder / "logs"])
+    began, cause, _, effect = result.stdout.splitlines()[:4]
+    assert (began, result.stderr) == ("It began at 2026-03-02T14:04:13.000Z.", "")
+    assert ("db.pool.size is 2" in cause, "in pay-2" in effect) == (True, True)
+
+
+def test_a_rotation_is_no_other_place_than_its_log():
+    entries = [
+        (at, level, text, {"trace_id": fields["trace_id"]})
+        for at, level, text, fields in requests()
+    ]
+    for name in ("gateway", "ledger"):
+        own = [each for each in entries if each[2].startswith(name)]
+        write([each for each in own if each[0] < ONSET], name=f"{name}.log.1.gz")
+        write([each for each in own if each[0] >= ONSET], name=f"{name}.log")
+        Path(f"{name}.log.1.gz").write_bytes(gzip.compress(Path(f"{name}.log.1.gz").read_bytes()))
+    assert compare(source="*.log*") == []

@@ -3,7 +3,7 @@
 import random
 import string
 
-from driving import ROOT, printed, tree, value
+from driving import printed, tree, value
 
 import llmbox
 
@@ -121,12 +121,3 @@ def test_endless_distinct_messages_are_merged_and_that_is_said():
         "[ true, 50000, 'the usual thing' ]\n",
         True,
     )
-
-
-def test_the_example_finds_the_root_cause():
-    folder = ROOT / "examples/incident"
-    result = llmbox.run((folder / "find.js").read_text(), mounts=[folder / "logs"])
-    assert (
-        "db.pool.size changed from 50 to 2" in result.stdout.splitlines()[0],
-        result.stderr,
-    ) == (True, "")

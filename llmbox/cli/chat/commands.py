@@ -21,6 +21,7 @@ from llmbox.history import store
 from llmbox.jail.jobs import Job, Jobs
 from llmbox.outcomes import Usage
 from llmbox.runs.grants import Grants
+from llmbox.runs.reports.file import ReportFile
 from llmbox.system.clipping import clip
 from llmbox.system.wording import count, when
 
@@ -172,6 +173,14 @@ async def _save(chat: Chat, file: str) -> None:
     chat.say(chat.saveable.save(file.strip("\"'")))
 
 
+async def _report(chat: Chat, file: str) -> None:
+    if not chat.runs:
+        raise UsageError("There is nothing to report yet. Ask a question first.")
+    report = ReportFile(file.strip("\"'") or f"llmbox-{chat.runs[-1].id}.html")
+    report.write(chat.runs[-1], chat.redactor)
+    chat.say(f"The report is in {report.path}")
+
+
 async def _plan(chat: Chat, task: str) -> None:
     options = chat.session.options
     effects = replace(options.effects, plan=bool(task) or not chat.is_planning)
@@ -211,6 +220,7 @@ COMMANDS = {
     "/jobs": Command(_jobs, "List background jobs, show one's output, or end it", "[[kill] N]"),
     "/undo": Command(_undo, "Take back the last changes to files", "[ID]"),
     "/save": Command(_save, "Save the last script, or the plan", "FILE"),
+    "/report": Command(_report, "Write the last answer as a report, in .html or .md", "[FILE]"),
     "/usage": Command(_usage, "Tokens and cost"),
     "/exit": Command(_exit, "Leave, as Ctrl-D does"),
 }

@@ -45,12 +45,12 @@ class Chat:
         """Only if its grants open, or every turn would fail. Returns cautions about them."""
         run = await self.session.check(options)
         self.session.options, self.mounts = options, run.assembly.scope.own.get(Mounts)
-        self._redactor = run.redactor
+        self.redactor = run.redactor
         return run.cautions
 
     def redact(self, text: str) -> str:
         """By the grants and options last adopted."""
-        return self._redactor(text)
+        return self.redactor(text)
 
     def start_over(self) -> None:
         self.next, self.saveable = Question(""), None

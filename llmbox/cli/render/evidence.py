@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from llmbox.effects.abridging import abridge
 from llmbox.effects.evidence import Citation
-from llmbox.system.wording import cut
 
 _WIDTH = 200
 
@@ -15,4 +15,4 @@ def evidence_lines(citations: Iterable[Citation]) -> list[str]:
 def _shown(citation: Citation) -> str:
     if citation.text is None:
         return f"(not confirmed: {citation.problem})"
-    return cut(citation.text, _WIDTH)
+    return abridge(citation.text, _WIDTH)

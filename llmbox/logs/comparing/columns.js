@@ -1,7 +1,7 @@
 // The sample by column: one for each field, and for each wildcard of each pattern.
 "use strict";
 
-const { clipped } = require("patterns/patterns");
+const { clipped, quoted } = require("patterns/patterns");
 
 const MOST_COLUMNS = 400;
 const LEAST_VALUES = 10;
@@ -45,7 +45,7 @@ class Column {
   }
 
   naming(value) {
-    return this.key === null ? `${clipped(`${value}`, 60)} in "${clipped(this.pattern, 70)}"` : `${this.key}=${clipped(`${value}`, 60)}`;
+    return this.key === null ? `${clipped(`${value}`, 60)} in ${quoted(this.pattern, 70)}` : `${this.key}=${clipped(`${value}`, 60)}`;
   }
 }
 
@@ -80,7 +80,7 @@ exports.columnsOf = (items, miner, idKey) => {
     const { root } = item.group;
     const own = ofPatterns.get(root) ?? ofPatterns.set(root, []).get(root);
     wildcards(item, miner, (place, word, text) => {
-      own[place] ??= new Column(`the number ${word ? `after "${word}" ` : ""}in "${clipped(root.pattern, 70)}"`, null, root.pattern);
+      own[place] ??= new Column(`the number ${word ? `after "${word}" ` : ""}in ${quoted(root.pattern, 70)}`, null, root.pattern);
       own[place].add(item, text);
     });
   }
@@ -95,7 +95,7 @@ exports.placesOf = (items) => {
   const varies = (key) => new Set(items.map(({ fields }) => fields[key])).size > 1;
   const named = PLACES.flatMap((form) => keys.filter((key) => form.test(key)));
   const key = named.find(varies) ?? named[0];
-  const stem = ({ record }) => record.file.short.replace(/(?<=\.\w+)[._-]\d[\d._-]*|\.(?:gz|bz2|xz|zst)$/g, "");
+  const stem = ({ record }) => record.file.family;
   const areFiles = new Set(items.filter(({ side }) => side === 0).map(stem)).size > 1;
   return (item) => (item.fields[key] === undefined ? (areFiles ? { file: stem(item) } : {}) : { [key]: item.fields[key] });
 };

@@ -28,7 +28,7 @@ class Finding {
   }
 
   [INSPECT]() {
-    return `${this.kind}: ${this.text}\n   e.g. ${whenAndWhere(this.example)}`;
+    return `${this.kind}: ${this.text.replace(". With it: ", "\n   with it: ")}\n   e.g. ${whenAndWhere(this.example)}`;
   }
 }
 
@@ -69,7 +69,9 @@ function everyFinding(sides, { miner, sample, groups }, placeOf) {
   const items = sample.sides.map((side) => side.items);
   const columns = columnsOf(items.flat(), miner, sample.requests.key);
   const errors = [0, 1].map((side) => (sides.isByKind ? [] : sample.errors.items.filter((item) => item.side === side)));
-  const ofColumns = [...valueFindings(columns, { errors, rates: sample.sides.map(({ rate }) => rate) }), ...numberFindings(columns)];
+  const [rates, { minutes }] = [sample.sides.map(({ rate }) => rate), sides];
+  const exposure = minutes && !sides.hasOwnSource ? (minutes[0] * rates[0]) / (minutes[1] * rates[1]) : null;
+  const ofColumns = [...valueFindings(columns, { errors, rates, exposure }), ...numberFindings(columns)];
   if (sides.isByKind) return ofColumns;
   const requests = walk(items, placeOf);
   return [...ofColumns, ...patternFindings(groups, sides, items), ...detourFindings(requests), ...delayFindings(requests)];
@@ -77,7 +79,7 @@ function everyFinding(sides, { miner, sample, groups }, placeOf) {
 
 const startOf = ({ start, members }) => start ?? members[0].reduce((first, { time }) => Math.min(first, time), Infinity);
 
-function findingsOf(sides) {
+function findingsOf(sides, onset) {
   const all = read(sides);
   if (sides.suspects.count === 0 || sides.baseline.count === 0) {
     warn(`no entry is ${sides.suspects.count === 0 ? "among the suspects" : "in the baseline"}, so there is nothing to compare.`);
@@ -91,7 +93,7 @@ function findingsOf(sides) {
     each.where = { ...commonPlace(each, placeOf), ...each.where };
   }
   if (found.length > 0 && !sides.hasOwnSource && !sides.isByKind) {
-    const start = Math.min(...found.slice(0, 3).map(startOf));
+    const start = onset?.getTime() ?? Math.min(...found.slice(0, 3).map(startOf));
     const trigger = findTrigger(all.groups, start === Infinity ? sides.suspects.first : start, sides, found[0].score);
     if (trigger) found.push({ ...trigger, where: placeOf({ record: trigger.record, fields: fieldsOf(trigger.record) }) });
   }
@@ -114,6 +116,6 @@ exports.compare = (space, args, given) => {
   const chosen = isChosen ? options : span && { ...options, since: onset, until, baseline: { until: onset } };
   const sides = chosen && new Sides(space, args, chosen, true);
   if (span) sides.reading.isQuiet = true; // the first reading said it all
-  const findings = sides ? findingsOf(sides).map((each) => new Finding(each)) : [];
+  const findings = sides ? findingsOf(sides, onset).map((each) => new Finding(each)) : [];
   return Object.defineProperties(findings, { onset: { value: findings.length > 0 ? onset : null }, [INSPECT]: { value: inspectList } });
 };

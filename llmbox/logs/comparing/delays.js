@@ -61,7 +61,7 @@ function findingOf(place, own, blame) {
   const times = `${worst.name} ${figure(worst.from)} → ${figure(worst.to)} ms`;
   return {
     kind: "step",
-    text: `${place ? `time now goes to ${place}` : "a step is slower"}: ${times} from ${link.from.name} to ${link.to.name}`,
+    text: `${place ? `time now goes to ${place}` : "a step is slower"}: ${times} from ${link.from.name} to ${link.to.nameAfter(link.from)}`,
     score: WEIGHT * Math.min(blame, 2 * worst.weight),
     where: (link.to.place === place ? link.to : link.from).where,
     example: link.gaps[0].reduce((one, other) => (other.gap > one.gap ? other : one)).item,

@@ -44,10 +44,10 @@ function findingOf(turn) {
   const harm = (0.5 + Math.min(1, Math.log2(1 + lost) / 3) + (to?.isError ? 0.3 : 0)) * (usual.to?.isError ? 0.3 : 1);
   const rates = [1, 0].map((side) => percent(usual.items[side].length, step.items[side].length)).join(" → ");
   const [culprit, [request, at]] = [blamed(turn), first[0]];
-  const before = usual.to ? `${usual.to.name} follows` : "the request ends";
+  const before = usual.to ? `${usual.to.nameAfter(step)} follows` : "the request ends";
   return {
     kind: "step",
-    text: `after ${step.name}, ${before} less often (${rates}). Now ${to ? `${to.name} follows` : "the request ends"}`,
+    text: `after ${step.name}, ${before} less often (${rates}). Now ${to ? `${to.nameAfter(step)} follows` : "the request ends"}`,
     score: (WEIGHT * score(strength, ratioOf(odd[0])) * harm * first.length) / units(members),
     where: culprit.where,
     example: request[at + (to?.isError || culprit === to ? 1 : 0)] ?? request[at],

@@ -8,20 +8,21 @@ const { clipped } = require("patterns/patterns");
 const SLICES = 48;
 const MOST_SIGNS = 300;
 const LEAST_CHANGE = 2;
+const DURATION = /ms\b|time|latenc|durat|took|elapsed|wait|lag/i;
 const CHANGE = /deploy|roll(?:ed|ing)?[ -]?(?:out|back)|release|reload|reconfig|config|setting|chang|restart|migrat|upgrad|updated|flag|enabled|disabled|switch|failover|scal(?:ed|ing)|rotat|expired|version/i;
 
 // Each sign is the times of some entries, beside those of all that could have been among them.
 function signsOf(items, errors, columns) {
   const times = (some) => sorted(some.map(({ time }) => time));
   const all = times(items);
-  const signs = [...Map.groupBy(items, ({ group }) => group.root).values()].map((some) => ({ hits: times(some), all, weight: some[0].isError ? 2 : 1 }));
-  for (const { items: [own], values: [values], hasNames, hasNumbers } of columns) {
+  const signs = [...Map.groupBy(items, ({ group }) => group.root).values()].map((some) => ({ hits: times(some), all, weight: some[0].isError ? 2 : 1, isTrouble: some[0].isError }));
+  for (const { name, items: [own], values: [values], hasNames, hasNumbers } of columns) {
     const pool = times(own);
     if (hasNames) for (const some of Map.groupBy(own, (_, at) => values[at]).values()) if (some.length >= own.length / 100) signs.push({ hits: times(some), all: pool, weight: 1 });
     const numbers = hasNumbers ? values.map(numberOf) : [];
     const isCounter = numbers.filter((number, at) => number >= numbers[at - 1]).length > 0.9 * numbers.length;
     for (const limit of isCounter || !hasNumbers ? [] : [0.7, 0.92].map((share) => quantile(sorted(numbers), share))) {
-      signs.push({ hits: times(own.filter((_, at) => numbers[at] > limit)), all: pool, weight: 1 });
+      signs.push({ hits: times(own.filter((_, at) => numbers[at] > limit)), all: pool, weight: 1, isTrouble: DURATION.test(name) });
     }
   }
   const common = signs.filter(({ hits }) => hits.length >= 5).toSorted((a, b) => b.weight * b.hits.length - a.weight * a.hits.length);
@@ -54,18 +55,25 @@ exports.findOnset = (given, errors, columns) => {
   const edges = [...new Set(Array.from({ length: SLICES - 2 }, (_, at) => quantile(all, (at + 2) / SLICES))), all.at(-1) + 1];
   const crowding = items.length / units(items);
   const countsAt = (sign, time) => [countBefore(sign.hits, time), sign.all ? countBefore(sign.all, time) : time - all[0]];
-  let best = { worth: 0 };
-  for (const sign of signs) {
+  const spanOf = (sign) => {
     const counts = edges.map((time) => countsAt(sign, time));
+    let best = { worth: 0 };
     for (let from = 0; from < edges.length; from++) {
       for (let to = from + 1; to < edges.length; to++) {
         const strength = contrast(sign, counts[from], counts[to]) / (sign.all ? 1 : crowding);
-        const worth = strength * sign.weight * (to === edges.length - 1 ? 1.5 : 1); // what has passed is less likely to be asked about
-        if (worth > best.worth && strength >= needed(signs.length * SLICES)) best = { worth, sign, from, to };
+        const goesOn = to === edges.length - 1;
+        const worth = strength * sign.weight * (goesOn ? 1.5 : 1); // what has passed is less likely to be asked about
+        if (worth <= best.worth || strength < needed(signs.length * SLICES)) continue;
+        const isRise = counts[to][0] / counts[to][1] > counts[from][0] / counts[from][1];
+        best = { worth, sign, from, to, length: edges[to] - edges[from], isLasting: goesOn && isRise && sign.isTrouble };
       }
     }
-  }
-  if (best.worth === 0) return null;
+    return best;
+  };
+  const spans = signs.map(spanOf).filter(({ worth }) => worth > 0).toSorted((a, b) => b.worth - a.worth);
+  if (spans.length === 0) return null;
+  // Trouble that began later, and goes on, matters more than a short burst, however loud.
+  const best = spans.find(({ isLasting, from, length }) => isLasting && from >= spans[0].to && length > 2 * spans[0].length) ?? spans[0];
   const { sign, from, to } = best;
   const end = countsAt(sign, edges[to]);
   const near = (times) => times.subarray(countBefore(times, edges[from - 1] ?? all[0]), countBefore(times, edges[from + 1]));

@@ -2,7 +2,7 @@
 "use strict";
 
 const { figure, inflation, needed, ofCounts, percent, score, units } = require("comparing/statistics");
-const { clipped } = require("patterns/patterns");
+const { quoted } = require("patterns/patterns");
 const { isError } = require("shapes/levels");
 
 const LEAST_CHANGE = 2;
@@ -66,7 +66,7 @@ function patternFindings(groups, sides, items) {
   const findings = shifts(groups, sides, crowding).filter((shift) => shift.score > 0).map((shift) => {
     const { group, least, rates, change } = shift;
     const kind = group.before === 0 ? "new" : group.count === 0 ? "gone" : least > 1 ? "more" : "fewer";
-    const naming = `${group.first.level ? `${group.first.level} ` : ""}"${clipped(group.pattern, 100)}"`;
+    const naming = `${group.first.level ? `${group.first.level} ` : ""}${quoted(group.pattern, 100)}`;
     const [now, then] = membersOf(group);
     return {
       kind,

@@ -4,7 +4,7 @@
 // A link is one step straight after another.
 "use strict";
 
-const { clipped } = require("patterns/patterns");
+const { quoted } = require("patterns/patterns");
 const { isError } = require("shapes/levels");
 
 const STATEMENT = /^[A-Za-z][\w.$/-]*(?:#|\.[a-z]{1,5}:)\d+(?=:? )/; // as in Cart#42 or cart.go:42
@@ -24,7 +24,12 @@ class Step {
   }
 
   get name() {
-    return `"${clipped(this.pattern, 60)}"${this.place && ` in ${this.place}`}`;
+    return this.nameAfter(null);
+  }
+
+  // It leaves out a place that has just been named.
+  nameAfter(step) {
+    return quoted(this.pattern, 60) + (this.place && this.place !== step?.place ? ` in ${this.place}` : "");
   }
 }
 

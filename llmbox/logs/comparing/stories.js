@@ -56,5 +56,12 @@ exports.stories = (findings) => {
     if (story) story.push(finding);
     else stories.push([finding]);
   }
-  return stories.map(told);
+  // A program that logs no request's id is tied to the others only by when, and how often, it fails.
+  const joined = [];
+  for (const story of stories) {
+    const earlier = joined.find((each) => each.some((other) => areInStep(story[0], other)));
+    if (earlier) earlier.push(...story);
+    else joined.push(story);
+  }
+  return joined.map(told);
 };

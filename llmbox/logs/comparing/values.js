@@ -16,7 +16,8 @@ function tally({ items, values }) {
   return found;
 }
 
-function shifted(column, byValue, tried) {
+// A share also changes when the other values' rates do, so by the minute it must have moved the same way.
+function shifted(column, byValue, tried, { exposure }) {
   const sizes = column.items.map(({ length }) => length);
   const totals = column.items.map(units);
   const all = [...byValue].map(([value, members]) => {
@@ -28,8 +29,9 @@ function shifted(column, byValue, tried) {
   });
   const noise = inflation(all.filter(({ size }) => size >= 10).map(({ strength }) => strength));
   const isLarge = ({ ratio, shares }) => Math.max(ratio, 1 / ratio) >= LEAST_CHANGE && Math.max(...shares) >= LEAST_SHARE;
+  const isOwn = ({ members, ratio }) => !exposure || ((members[0].length + 0.5) / (members[1].length * exposure + 0.5)) ** Math.sign(ratio - 1) >= 1.5;
   return all
-    .filter((each) => isLarge(each) && each.strength / noise >= needed(tried))
+    .filter((each) => isLarge(each) && isOwn(each) && each.strength / noise >= needed(tried))
     .map(({ value, members, shares, ratio, strength }) => {
       const [isRise, naming] = [ratio > 1, column.naming(value)];
       const what = members[1].length === 0 ? "is new" : members[0].length === 0 ? "has vanished" : isRise ? "is commoner" : "is rarer";
@@ -87,12 +89,13 @@ function withErrors(column, byValue, tried, { errors, rates }) {
 }
 
 // `errors` has those of each side, and `rates` the share of each side's entries that is in the columns.
+// `exposure` is how many suspects there would be in them for each of the baseline, at a steady rate.
 exports.valueFindings = (columns, sample) => {
   const tallies = columns.filter(({ hasNames }) => hasNames).map((column) => [column, tally(column)]);
   const tried = tallies.reduce((sum, [, byValue]) => sum + byValue.size, 0);
   const strongest = (findings) => findings.toSorted((a, b) => b.score - a.score).slice(0, MOST_FOR_A_COLUMN);
   return tallies.flatMap(([column, byValue]) => [
-    ...(column.items.every(({ length }) => length > 0) ? strongest(shifted(column, byValue, tried)) : []),
+    ...(column.items.every(({ length }) => length > 0) ? strongest(shifted(column, byValue, tried, sample)) : []),
     ...(column.key !== null && sample.errors[0].length > 0 ? strongest(withErrors(column, byValue, tried, sample)) : []),
   ]);
 };

@@ -34,12 +34,10 @@ class Doubts {
   }
 }
 
-const unrotated = ({ path }) => path.replace(/[._-]\d[\d._-]*|\.(?:gz|bz2|xz|zst)$/g, "");
-
 // A file that was last written at its last entry's time shows that it and its rotations are in UTC.
 function confirmed(files) {
-  const names = new Set(files.filter((file) => Math.abs(file.last - file.mtime) < NEAR).map(unrotated));
-  return (file) => names.has(unrotated(file));
+  const names = new Set(files.filter((file) => Math.abs(file.last - file.mtime) < NEAR).map(({ family }) => family));
+  return (file) => names.has(file.family);
 }
 
 // Whether the window would find other entries if the file were from another year.

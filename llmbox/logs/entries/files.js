@@ -24,6 +24,7 @@ class LogFile {
   #assume;
   #sample; // it is kept only while the order of day and month is open
   #tail;
+  #family;
 
   // `head` and `tail` are text from its two ends. `feed` is from cursors.js.
   constructor({ path, short, mtime, head, tail }, { year, zone, dates }, feed = null) {
@@ -39,6 +40,11 @@ class LogFile {
     const times = this.parsed(this.#sample.slice(0, GLANCE)).map(({ time }) => time).filter(Number.isFinite);
     this.first = times.length > 0 ? Math.min(...times) : -Infinity;
     if (!this.has("orderUnproven")) this.#sample = [];
+  }
+
+  // The name that it shares with its rotations.
+  get family() {
+    return (this.#family ??= this.short.replace(/\.(?:gz|bz2|xz|zst)$/, "").replace(/(?<=[a-z])(?:\.\d{1,4}|[._-]20\d\d[\d_-]{2,})(?=(?:\.[a-z]+)?$)/i, ""));
   }
 
   get readers() {

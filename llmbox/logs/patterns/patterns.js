@@ -15,6 +15,9 @@ const [MOST_SHOWN, MOST_RARE_ERRORS] = [100, 50];
 
 const clipped = (text, width = WIDTH) => (text.length > width ? `${require("runtime/words").head(text, width)}…` : text);
 
+// A pattern within a sentence, where pairs with no value say nothing.
+const quoted = (pattern, width) => `"${clipped(pattern.replace(/ [\w.]+=<\*>(?= |$)/g, ""), width)}"`;
+
 // Its time, in a form that `since` takes, and its place, in one that can be cited.
 const whenAndWhere = ({ time, path, line }) => `${time ? `${time.toISOString().slice(0, 19)}Z ` : ""}${path}:${line}`;
 
@@ -64,4 +67,4 @@ exports.templates = ({ space, args, options }) => {
   return (record) => miner.patternOf(record);
 };
 
-Object.assign(exports, { INSPECT, clipped, whenAndWhere });
+Object.assign(exports, { INSPECT, clipped, quoted, whenAndWhere });

@@ -23,7 +23,7 @@ class ReportFile:
     ) -> None:
         ending = Path(file).suffix.lower()
         if ending not in (".html", ".htm", ".md"):
-            raise UsageError(f"--report takes a name that ends in .html or .md, not {str(file)!r}.")
+            raise UsageError(f"A report's name must end in .html or .md, not {str(file)!r}.")
         self._is_page = ending != ".md"
         self.path = saving.check_destination(file, _MARKS)
         if save and Path(save).expanduser().resolve() == self.path:
