@@ -136,8 +136,9 @@ def confine(scratch: str | None = None) -> dict[str, bool]:
 def _own_code() -> list[str]:
     """Formats are imported as they are met. llmbox's own folder may be in someone's project."""
     package = os.path.dirname(os.path.dirname(__file__))
-    folders = [each for each in sys.path if each != os.path.dirname(package) or _is_site(each)]
-    return [*_LIBRARIES, f"{sys.base_prefix}/lib", *folders, *map(_real, [package, *folders])]
+    others = [each for each in sys.path if each != os.path.dirname(package) or _is_site(each)]
+    folders = [package, *others]
+    return [*_LIBRARIES, f"{sys.base_prefix}/lib", *folders, *map(_real, folders)]
 
 
 def _is_site(folder: str) -> bool:
