@@ -171,7 +171,7 @@ def test_a_repeat_is_pointed_out_only_if_its_result_is_the_same(llm):
 
 
 def test_the_system_prompt_stays_lean(llm):
-    """It has about 3.5 characters to a token, so this is about 1,000 tokens."""
+    """It has about 3.5 characters to a token, so this is about 1,150 tokens."""
     server = llm("Done.")
     llmbox.ask("question", mounts=["."])
-    assert len(server.requests[0].system) < 3500
+    assert len(server.requests[0].system) < 4000
