@@ -18,6 +18,7 @@ _FLAGS = (
     "--single-threaded",  # no threads until the isolate is made, so Landlock covers them all
     "--experimental-wasm-stringref",  # runtime/memory.js
     "--no-liftoff",  # WebAssembly is compiled well at once: no thread would do it later
+    "--turbolev",  # in this build, the default top-tier compiler does not inline even charCodeAt
     "--max-semi-space-size=4",  # a nursery that stays in the processor's cache
     "--enable-experimental-regexp_engine-on-excessive-backtracks",
 )
