@@ -67,8 +67,7 @@ function isAt(word, start) {
 }
 
 // Of a cell's length, and of its first, middle and last bytes.
-const digest = (text, start, end) =>
-  (Math.imul(text[start] | (text[end - 1] << 8) | (text[(start + end) >> 1] << 16) | ((end - start) << 24), 0x9e3779b1) >>> 16);
+const digest = (text, start, end) => (text[start] * 509 + text[end - 1] * 4093 + text[(start + end) >> 1] * 31 + (end - start) * 12_007) & 0xffff;
 
 function copy(start, end, to) {
   for (let at = start, place = to; at < end; at += 8, place += 8) {

@@ -48,7 +48,7 @@ class Miner {
   // In free text, a message gets a group of its own only if it recurs. Errors are always kept apart.
   #isWorthAGroup(kind) {
     if (this.#seen === null || (kind >= KINDS.get("error") && kind < 8 && this.#groups.length < 1.5 * MOST_PATTERNS)) return true;
-    const at = (this.tokens.hash + kind) >>> (32 - SEEN_BITS);
+    const at = (this.tokens.hash + kind) & ((1 << SEEN_BITS) - 1);
     if (++this.#seen[at] < 3) return false;
     this.#seen[at] = 0;
     return true;

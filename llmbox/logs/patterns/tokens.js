@@ -1,6 +1,8 @@
 // Cuts a message into constant words and values. This is the hot path of fs.patterns.
 "use strict";
 
+const { codes, toCodes } = require("runtime/memory");
+
 const [BREAK, LETTER, DIGIT, DOT, SLASH, COLON, AT, MARK, HEX] = [0, 1, 2, 4, 8, 16, 32, 64, 128];
 const CLASSES = new Uint8Array(128);
 for (let code = 0; code < 128; code++) {
@@ -11,7 +13,10 @@ for (let code = 0; code < 128; code++) {
   CLASSES[code] = /[a-z]/i.test(character) ? letter : /\d/.test(character) ? DIGIT : (others[character] ?? rest);
 }
 
-const mix = (hash, code) => Math.imul(hash ^ code, 16_777_619); // FNV-1a
+// A hash is a shift register, fed a random number for each character. Math.imul is not compiled inline.
+const RANDOM = Int32Array.from({ length: 512 }, (_, at) => Math.sin(at + 1) * 2 ** 45);
+const stir = (hash) => (hash << 1) ^ ((hash >> 31) & 0x04c11db7);
+const mix = (hash, code) => stir(hash) ^ RANDOM[code & 255] ^ RANDOM[256 + (code >> 8)];
 const hashOf = (word) => [...word].reduce((hash, each) => mix(hash, each.charCodeAt()), 0) >> 2;
 const words = (text) => new Set(text.split(" ").map(hashOf));
 const VALUES = words("true false True False TRUE FALSE Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec");
@@ -23,10 +28,7 @@ const EQUALS = 61;
 const MAX_TOKENS = 60;
 const MAX_LENGTH = 2000;
 
-const classOf = (text, at) => {
-  const code = text.charCodeAt(at);
-  return code < 128 ? CLASSES[code] : LETTER;
-};
+const classOf = (code) => (code < 128 ? CLASSES[code] : LETTER);
 
 function isValue(text, start, end, classes, hash, afterValue) {
   if (!(classes & (SLASH | DOT))) {
@@ -34,7 +36,7 @@ function isValue(text, start, end, classes, hash, afterValue) {
     return MAY_BE_LISTED[hash & 4095] === 1 && (VALUES.has(hash) || (afterValue && UNITS.has(hash)));
   }
   const word = text.slice(start, end);
-  if (classes & SLASH) return classOf(text, start) === SLASH || (classes & DOT) !== 0 || /[/\\].*[/\\]/.test(word);
+  if (classes & SLASH) return classOf(codes[start]) === SLASH || (classes & DOT) !== 0 || /[/\\].*[/\\]/.test(word);
   return /\w\.[\w-]+\.\w/.test(word) && !IS_NAME.test(word);
 }
 
@@ -52,45 +54,45 @@ class Tokens {
 
   scan(text) {
     const { starts, ends, hashes } = this;
-    const length = Math.min(text.length, MAX_LENGTH);
+    const length = toCodes(text.length > MAX_LENGTH ? text.slice(0, MAX_LENGTH) : text);
+    codes[length] = 0;
     let count = 0, hash = 0, at = 0, afterValue = false;
     while (at < length && count < MAX_TOKENS) {
       const start = at;
       let classes = 0, end = at, own = 0, running = 0, pending = 0;
-      for (; at < length; at++) {
-        const code = text.charCodeAt(at);
-        const kind = code < 128 ? CLASSES[code] : LETTER;
-        if (kind === BREAK && !(classes & SLASH && code === EQUALS)) { // a query has those
-          at++;
-          break;
+      for (;;) {
+        const from = at;
+        for (let code, kind; (kind = classOf((code = codes[at]))) & (LETTER | HEX | DIGIT | SLASH); at++) {
+          classes |= kind;
+          running = mix(running, code);
         }
+        if (at > from) {
+          classes |= pending;
+          own = running >> 2;
+          end = at;
+        }
+        const code = codes[at++], kind = classOf(code);
+        if (kind === BREAK && !(classes & SLASH && code === EQUALS)) break; // a query has those
         // After a plain word, a colon ends a key. In an address, a time or a URL it is part of it.
-        if (kind === COLON && !(classes & (DIGIT | SLASH)) && classOf(text, at + 1) !== SLASH) {
-          at++;
-          break;
-        }
+        if (kind === COLON && !(classes & (DIGIT | SLASH)) && classOf(codes[at]) !== SLASH) break;
         running = mix(running, code);
-        if (kind & (LETTER | HEX | DIGIT | SLASH)) {
-          classes |= kind | pending;
-          own = running;
-          end = at + 1;
-        } else pending |= kind;
+        pending |= kind;
       }
       if (!(classes & (LETTER | HEX | DIGIT))) continue;
-      const value = (classes & (DIGIT | AT)) !== 0 || isValue(text, start, end, classes, own >> 2, afterValue && text.charCodeAt(end) !== EQUALS);
+      const value = (classes & (DIGIT | AT)) !== 0 || isValue(text, start, end, classes, own, afterValue && codes[end] !== EQUALS);
       if (!(value && afterValue)) {
         starts[count] = start;
         this.isValue[count++] = value;
-        hash = (Math.imul(hash, 1_000_003) + (value ? 1 : own)) | 0;
-        if (count === 1) this.#firstHash = ~hash;
+        hash = stir(stir(stir(hash))) ^ (value ? RANDOM[0] : own);
+        if (count === 1) this.#firstHash = ~hash >> 2;
       }
-      hashes[count - 1] = value && afterValue ? mix(hashes[count - 1], own) : own;
+      hashes[count - 1] = value && afterValue ? (stir(hashes[count - 1] << 2) >> 2) ^ own : own;
       ends[count - 1] = end;
       afterValue = value;
     }
     this.count = count;
-    this.hash = hash;
-    this.isCut = at < text.length + (length < text.length) && (count === MAX_TOKENS || length < text.length);
+    this.hash = hash >> 2;
+    this.isCut = length < text.length || at < length;
   }
 
   // Leaves only its first word, or nothing.

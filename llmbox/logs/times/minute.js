@@ -25,8 +25,7 @@ class Minute {
   timeAt(text, start) {
     const head = this.#head;
     let at = start + head.length;
-    if (at + 2 > text.length) return NaN;
-    for (let index = head.length - 1; index >= 0; index--) if (text.charCodeAt(start + index) !== head.charCodeAt(index)) return NaN;
+    if (at + 2 > text.length || text.substring(start, at) !== head) return NaN; // startsWith is slower
     const tens = text.charCodeAt(at++) - ZERO, ones = text.charCodeAt(at++) - ZERO;
     if (tens >>> 0 > 5 || ones >>> 0 > 9) return NaN;
     let milliseconds = tens * 10_000 + ones * 1000;

@@ -10,6 +10,7 @@ const WINDOW_START = 16; // the words before it hold the order for the next tran
 const WINDOW_SIZE = 1 << 20;
 const SCRATCH_START = WINDOW_START + WINDOW_SIZE;
 const SCRATCH_SIZE = 6 << 16;
+const [CODES_START, MOST_CODES] = [SCRATCH_START + SCRATCH_SIZE, 4096];
 const [SLOTS_START, SLOTS_SIZE] = [2 << 20, 7 * (896 << 10)]; // worker/shared_buffer.py is laid here
 const PART_SIZE = 1 << 16; // a longer string would get fresh pages of its own from the system
 
@@ -38,9 +39,10 @@ function listFeeds() {
 
 // Bare V8 has no TextDecoder, but WebAssembly's string instructions reach the same native code.
 const { I32, STRING } = wasm;
-const { read, write, feeds, memory } = wasm.instantiate(SLOTS_START + SLOTS_SIZE, {
+const { read, write, spell, feeds, memory } = wasm.instantiate(SLOTS_START + SLOTS_SIZE, {
   read: { takes: [I32, I32], gives: STRING, code: () => wasm.decode(wasm.variables(2)) },
   write: { takes: [STRING, I32], code: () => wasm.encode(wasm.variables(2)) },
+  spell: { takes: [STRING, I32], code: () => wasm.spell(wasm.variables(2)) },
   feeds: { takes: [I32, I32, I32], keeps: 3, code: listFeeds },
 });
 const { buffer } = memory;
@@ -76,6 +78,9 @@ function partsOf(bytes, withEnds = false) {
   };
 }
 
+// Copies a short text to `codes`, which is several times as quick to read as charCodeAt. Gives its length.
+const toCodes = (text) => (text.length < MOST_CODES ? spell(text, CODES_START) : 0);
+
 // With +, because V8 then copies nothing until the whole is needed.
 function decode(bytes) {
   let whole = "";
@@ -104,6 +109,8 @@ Object.assign(exports, {
   encode,
   decode,
   partsOf,
+  codes: new Uint16Array(buffer, CODES_START, MOST_CODES),
+  toCodes,
   slots: new Bytes(buffer, SLOTS_START, SLOTS_SIZE),
   concatenate,
 });

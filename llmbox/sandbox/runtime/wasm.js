@@ -21,8 +21,8 @@ const instructions = {
   spread: vector(0x0f), equal: vector(0x23), and: vector(0x4e), andNot: vector(0x4f), or: vector(0x50),
   // A bit for each of 32 bytes. `test` is given the offset of sixteen.
   where: (test) => [test(0), 0xfd, 0x64, test(16), 0xfd, 0x64, 0x41, 16, 0x74, 0x72],
-  // string.new_lossy_utf8 and string.encode_lossy_utf8
-  decode: op(0xfb, 0x8b, 1, 0), encode: op(0xfb, 0x8d, 1, 0),
+  // string.new_lossy_utf8, string.encode_lossy_utf8 and string.encode_wtf16
+  decode: op(0xfb, 0x8b, 1, 0), encode: op(0xfb, 0x8d, 1, 0), spell: op(0xfb, 0x87, 1, 0),
 };
 
 // A function's variables are what it `takes`, then the numbers that it `keeps`, then three vectors.
