@@ -50,7 +50,7 @@ class Cells(NamedTuple):
 class Run(NamedTuple):
     """Many plain rows of text at once. Each cell is followed by SEPARATOR.
 
-    With `columns`, it is for SQL and has only those: see `csv/cutting.js`.
+    With `columns`, it is for SQL, and has only those, each as a size and a page of Parquet.
     """
 
     cells: bytes

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import zip_longest
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import duckdb
 
@@ -22,6 +22,8 @@ from llmbox.duck.served import Bytes, Served
 from llmbox.errors import CallError
 from llmbox.formats import tables
 from llmbox.formats.cells.columns import Column
+from llmbox.formats.parquet import pages
+from llmbox.formats.parquet.pages import Pages
 from llmbox.formats.parts import (
     Cells,
     JsonLines,
@@ -37,8 +39,6 @@ from llmbox.sources.content import Content
 MAX_COLUMNS = 5000
 _GLANCE_SIZE = 1 << 17  # of a file's first rows, by which it is seen whether other columns matter
 _SAMPLED_LINES = 20  # of each block of unchecked JSON, for its keys
-_WRAP = "\x1e"  # in place of a quote. The form of a row is that of formats/csv/cutting.js
-_NEEDS_WRAP = re.compile("[\r\n\x1e\x1f]").search
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -83,15 +83,18 @@ class Staged:
         weakref.finalize(self, _remove, self.paths)
 
 
+_Body = Pages | bytes | JsonLines  # bytes are a JSON array of arrays
+
+
 class _Batch(NamedTuple):
-    form: Literal["text", "values", "lines"]
+    form: type[_Body]
     keys: list[str]  # the files' own names for the columns
     slots: list[str]
-    bodies: list[tuple[StagedFile, bytes | JsonLines]]
+    bodies: list[tuple[StagedFile, Any]]
 
 
 class Stager:
-    """DuckDB copies each batch on a thread, while the next is being read."""
+    """Each batch is written on a thread, while the next is being read."""
 
     def __init__(
         self,
@@ -104,7 +107,7 @@ class Stager:
     ) -> None:
         self.staged, self._connection, self._served = staged, connection, served
         self._pool, self._folder, self._batch_size = pool, folder, batch_size
-        self._batch, self._size = _Batch("text", [], [], []), 0
+        self._batch, self._size = _Batch(Pages, [], [], []), 0
         self._going: deque[tuple[_Batch, Future[str]]] = deque()
 
     def add(self, content: Content, options: TableOptions) -> Iterator[None]:
@@ -126,7 +129,7 @@ class Stager:
                 rows = json.loads(piece.json)
                 self._add_records(file, [dict(zip(names, row, strict=True)) for row in rows])
             else:
-                if self._batch.form == "lines":
+                if self._batch.form is JsonLines:
                     self.finish()
                 self._add_records(file, json.loads(piece.json))
             yield
@@ -141,17 +144,17 @@ class Stager:
         wanted = self.staged.wanted
         return [x for x in names if wanted is None or file.names[x].lower() in wanted]
 
-    def hold(self, form: Any, file: StagedFile, keys: list[str], body: bytes | JsonLines) -> None:
-        slots = [slot_of(file.names.get(each, each)) for each in keys]
+    def hold(self, file: StagedFile, keys: list[str], body: _Body) -> None:
+        form, slots = type(body), [slot_of(file.names.get(each, each)) for each in keys]
         if self._batch[:3] != (form, keys, slots) or self._size > self._batch_size:
             self._flush()
             self._batch = _Batch(form, keys, slots, [])
         self._batch.bodies.append((file, body))
-        self._size += len(body.lines if isinstance(body, JsonLines) else body) + 1000
+        self._size += (body.size if isinstance(body, Pages) else len(_json_of(body))) + 1000
 
     def _add_records(self, file: StagedFile, records: list[Any]) -> None:
         if records:
-            self.hold("values", file, *self._as_values(file, records))
+            self.hold(file, *self._as_values(file, records))
 
     def _as_values(self, file: StagedFile, records: list[Any]) -> tuple[list[str], bytes]:
         records = [x if isinstance(x, dict) else {} if x is None else {"value": x} for x in records]
@@ -186,7 +189,7 @@ class Stager:
             return
         known = {each.lower() for each in file.names.values()} | {*map(str.lower, keys)}
         unseen = [name for lower, name in (wanted or {}).items() if lower not in known]
-        self.hold("lines", file, keys + unseen, piece)
+        self.hold(file, keys + unseen, piece)
 
     def _flush(self) -> None:
         if self._batch.bodies:
@@ -201,10 +204,9 @@ class Stager:
         try:
             self.staged.paths.append(copying.result())
         except duckdb.InvalidInputException:
-            if batch.form != "lines":
+            if batch.form is not JsonLines:
                 raise
             for file, piece in batch.bodies:
-                assert isinstance(piece, JsonLines)
                 self._copy_or_mend(batch._replace(bodies=[(file, piece)]), file, piece)
 
     def _copy_or_mend(self, batch: _Batch, file: StagedFile, piece: JsonLines) -> None:
@@ -213,14 +215,26 @@ class Stager:
         for records in piece.carefully():
             keys, body = self._as_values(file, json.loads(records.json))
             self.staged.slots.update(slots := [slot_of(file.names[each]) for each in keys])
-            self.staged.paths.append(self._copy(_Batch("values", keys, slots, [(file, body)])))
+            self.staged.paths.append(self._copy(_Batch(bytes, keys, slots, [(file, body)])))
         return None
 
     def _copy(self, batch: _Batch) -> str:
         """Gives the path of the Parquet file. Its column `file` has the name of each row's file."""
+        path = f"{self._folder}/{uuid.uuid4().hex}.parquet"
+        try:
+            if batch.form is Pages:
+                pages.write(path, ["file", *batch.slots], [(x.name, y) for x, y in batch.bodies])
+            else:
+                self._copy_json(batch, path)
+        except BaseException:
+            _remove([path])
+            raise
+        return path
+
+    def _copy_json(self, batch: _Batch, path: str) -> None:
         token = uuid.uuid4().hex
         bodies = [
-            Bytes(f"{token}{at:08}{file.name}", body.lines if isinstance(body, JsonLines) else body)
+            Bytes(f"{token}{at:08}{file.name}", _json_of(body))
             for at, (file, body) in enumerate(batch.bodies)
         ]
         addresses = [*map(self._served.add, bodies)]
@@ -230,7 +244,6 @@ class Stager:
         cells, reader = _scan(batch, addresses, max(each.size for each in bodies))
         named = zip([name, *cells], ["file", *batch.slots], strict=True)
         columns = ", ".join(f"{cell} as {slot}" for cell, slot in named)
-        path = f"{self._folder}/{token}.parquet"
         try:
             with self._connection.cursor() as cursor:
                 cursor.execute(
@@ -238,13 +251,9 @@ class Stager:
                     " (format parquet, compression uncompressed, use_tmp_file false,"
                     " dictionary_size_limit 1000, write_bloom_filter false)"
                 )
-        except BaseException:
-            _remove([path])
-            raise
         finally:
             for address in addresses:
                 del self._served.files[address]
-        return path
 
 
 class _Grid:
@@ -267,7 +276,7 @@ class _Grid:
     def add(self, piece: Cells | Run) -> None:
         if isinstance(piece, Run):
             self.release()
-            self._stager.hold("text", self._file, self._run_names, piece.cells)
+            self._stager.hold(self._file, self._run_names, Pages.cut(piece))
             return
         self._held += piece.rows
         self._size += len(piece.rows) * len(self.names)
@@ -278,9 +287,8 @@ class _Grid:
         if self._held:
             chosen = {*self._stager.wanted_of(self._file, self.names), *self._chosen_witnesses()}
             places = [at for at, each in enumerate(self.names) if each in chosen]
-            rows = ([row[at] if at < len(row) else "" for at in places] for row in self._held)
-            text = "".join(["\x1f".join([*map(_wrapped, row), "0\n"]) for row in rows])
-            self._stager.hold("text", self._file, [self.names[at] for at in places], text.encode())
+            names = [self.names[at] for at in places]
+            self._stager.hold(self._file, names, Pages.of(self._held, places))
             self._held, self._size = [], 0
 
     def _chosen_witnesses(self) -> set[str]:
@@ -299,22 +307,14 @@ class _Grid:
         return self._witnesses
 
 
-def _wrapped(cell: str) -> str:
-    return f"{_WRAP}{cell.replace(_WRAP, 2 * _WRAP)}{_WRAP}" if _NEEDS_WRAP(cell) else cell
+def _json_of(body: bytes | JsonLines) -> bytes:
+    return body.lines if isinstance(body, JsonLines) else body
 
 
 def _scan(batch: _Batch, addresses: list[str], largest: int) -> tuple[list[str], str]:
     """SQL for each column, and for the table that they are of."""
     files = f"[{literals(addresses)}], filename = '_llmbox_file', hive_partitioning = false"
-    if batch.form == "text":
-        columns = ", ".join(f"{each}: 'varchar'" for each in (*batch.slots, "last"))
-        return batch.slots, (
-            f"read_csv({files}, auto_detect = false, columns = {{{columns}}}, header = false,"
-            f" delim = chr(31), quote = '{_WRAP}', escape = '{_WRAP}', new_line = '\\n',"
-            f" compression = 'none', parallel = false, max_line_size = {largest + 8},"
-            f" buffer_size = {largest + 16})"
-        )
-    if batch.form == "values":
+    if batch.form is bytes:
         cells = [f"j[{at}]" for at in range(1, len(batch.slots) + 1)]
         form = "format = 'array', records = false, columns = {j: 'varchar[]'}"
     else:

@@ -5,9 +5,9 @@
 const { wasm } = globalThis;
 
 const ROOM = 2 << 20;
-const [INPUT, OUTPUT, MARKS] = [64, 128 + ROOM, 256 + 4 * ROOM];
+const [INPUT, OUTPUT, MARKS, CELLS] = [64, 128 + ROOM, 256 + 6 * ROOM, 1024 + 10 * ROOM];
 const [SIZE, FROM, UNTIL, IS_NEW, MADE, ROWS, LINES] = [0, 1, 2, 3, 4, 5, 6]; // the words before INPUT
-const [TAB, LF, CR, WRAP, SEPARATOR, SPACE, QUOTE, HASH, ZERO, BACKSLASH] = [9, 10, 13, 30, 31, 32, 34, 35, 48, 92];
+const [TAB, LF, CR, SEPARATOR, SPACE, QUOTE, HASH, ZERO, BACKSLASH] = [9, 10, 13, 31, 32, 34, 35, 48, 92];
 const [BACKTICK, MARK_OF_BYTE_ORDER, LOWER_CASE] = [96, 0xef, 32];
 
 // Lists the places of quotes, delimiters and control characters, and gives the end of that list.
@@ -27,9 +27,10 @@ function listMarks() {
 }
 
 const { I32 } = wasm;
-const fast = wasm.instantiate(MARKS + 4 * ROOM + 1024, { listMarks: { takes: Array(5).fill(I32), keeps: 1, code: listMarks } });
+const fast = wasm.instantiate(CELLS + 8 * ROOM + 1024, { listMarks: { takes: Array(5).fill(I32), keeps: 1, code: listMarks } });
 const { buffer } = fast.memory;
 const [bytes, words, marks] = [new Uint8Array(buffer), new Int32Array(buffer, 0, 16), new Int32Array(buffer, MARKS)];
+const cells = new Int32Array(buffer, CELLS); // the start and end of each that is wanted. The end is negative if it has ""
 const view = new DataView(buffer);
 
 const triple = (text, at) => ((text[at] & 31) << 10) | ((text[at + 1] & 31) << 5) | (text[at + 2] & 31); // in any letter case
@@ -69,7 +70,10 @@ function isAt(word, start) {
 // Of a cell's length, and of its first, middle and last bytes.
 const digest = (text, start, end) => (text[start] * 509 + text[end - 1] * 4093 + text[(start + end) >> 1] * 31 + (end - start) * 12_007) & 0xffff;
 
-function copy(start, end, to) {
+// Gives the end of the copy.
+function copy(cell, to) {
+  const start = cells[cell], end = cells[cell + 1];
+  if (end < 0) return copyUndoubling(start, -end, to);
   for (let at = start, place = to; at < end; at += 8, place += 8) {
     view.setInt32(place, view.getInt32(at, true), true);
     view.setInt32(place + 4, view.getInt32(at + 4, true), true);
@@ -93,12 +97,12 @@ function firstMarkFrom(at, count) {
 
 let markCount = 0;
 
-// With `forSql`, a row ends with "0\n", and a cell that holds a line end stands between two WRAPs.
-function cut({ delimiter, width, wanted, forSql, labels, longestLabel, headings }) {
+// Fills `cells`.
+function cut({ delimiter, width, wanted, labels, longestLabel, headings }) {
   const [size, until] = [INPUT + words[SIZE], INPUT + words[UNTIL]];
-  let at = INPUT + words[FROM], to = OUTPUT, next = firstMarkFrom(at, markCount);
+  let at = INPUT + words[FROM], cell = 0, next = firstMarkFrom(at, markCount);
   let rows = 0, lines = 0, wasNamed = true;
-  words[MADE] = words[ROWS] = words[LINES] = 0;
+  words[ROWS] = words[LINES] = 0;
   while (at < until) {
     const first = bytes[at];
     if (first === HASH || first === BACKTICK || first === MARK_OF_BYTE_ORDER) return;
@@ -134,10 +138,8 @@ function cut({ delimiter, width, wanted, forSql, labels, longestLabel, headings 
         if (filled++ < 2 && end - start <= longestLabel && labels.areIn(start, end)) return;
       } else if (column === 0) isNamed = false;
       if (wanted[column]) {
-        if (forSql && breaks > 0) bytes[to++] = WRAP;
-        to = isDoubled ? copyUndoubling(start, end, to) : copy(start, end, to);
-        if (forSql && breaks > 0) bytes[to++] = WRAP;
-        bytes[to++] = SEPARATOR;
+        cells[cell++] = start;
+        cells[cell++] = isDoubled ? -end : end;
       }
       spanned += breaks;
       at = place + 1;
@@ -146,15 +148,38 @@ function cut({ delimiter, width, wanted, forSql, labels, longestLabel, headings 
     if (spanned > 0 && inside >= width - 1) return; // two stray quotes, perhaps
     if (bytes[at] === HASH) return; // whether that is a comment is judged by this row
     wasNamed = isNamed;
-    if (forSql) {
-      bytes[to++] = ZERO;
-      bytes[to++] = LF;
-    }
     words[FROM] = at - INPUT;
-    words[MADE] = to - OUTPUT;
     words[ROWS] = ++rows;
     words[LINES] = lines += spanned + 1;
   }
+}
+
+// This and the next give the end of what they wrote.
+function writeRows(rows, width) {
+  let to = OUTPUT;
+  for (let cell = 0; cell < 2 * rows * width; cell += 2) {
+    to = copy(cell, to);
+    bytes[to++] = SEPARATOR;
+  }
+  return to;
+}
+
+// For each column: a size, and a page as parquet/pages.py describes it.
+function writePages(rows, width) {
+  let to = OUTPUT;
+  for (let column = 0; column < width; column++) {
+    const bits = to + 4;
+    bytes.fill(0, bits, (to = bits + ((rows + 7) >> 3)));
+    for (let row = 0, cell = 2 * column; row < rows; row++, cell += 2 * width) {
+      if (cells[cell] === cells[cell + 1]) continue;
+      bytes[bits + (row >> 3)] |= 1 << (row & 7);
+      const end = copy(cell, to + 4);
+      view.setInt32(to, end - to - 4, true);
+      to = end;
+    }
+    view.setInt32(bits - 4, to - bits, true);
+  }
+  return to;
 }
 
 exports.buffer = buffer;
@@ -164,13 +189,14 @@ exports.cutter = (given) => {
   for (const column of given.columns ?? []) wanted[column] = 1;
   const headings = new Uint8Array(1 << 16);
   for (const name of given.headings) headings[digest(Uint8Array.from(name), 0, name.length)] = 1;
-  const settings = { ...given, wanted, forSql: given.columns !== null, labels: new Words(given.labels), headings };
+  const settings = { ...given, wanted, labels: new Words(given.labels), headings };
   return () => {
     if (words[IS_NEW]) {
       bytes.fill(LF, INPUT + words[SIZE], INPUT + words[SIZE] + 64); // so that the list never runs out
       markCount = (fast.listMarks(INPUT, INPUT + words[SIZE] + 8, MARKS, given.delimiter, 0xe0) - MARKS) / 4;
     }
     cut(settings);
+    words[MADE] = (given.columns === null ? writeRows(words[ROWS], given.width) : writePages(words[ROWS], given.columns.length)) - OUTPUT;
     return false;
   };
 };
