@@ -7,27 +7,30 @@ const { OPTIONS, Reading } = require("entries/reading");
 const { known } = require("reading/options");
 const { stringify } = require("runtime/json").exactOnes;
 const { valueOfPair } = require("shapes/fields");
+const { LEVELS } = require("shapes/levels");
 
 const quote = JSON.stringify;
 const GLANCE = 500; // entries
 const second = { start: NaN, text: "" };
+const THOUSANDTHS = Array.from({ length: 1000 }, (_, count) => `${`${1000 + count}`.slice(1)}Z"`);
+const LEVEL_CELLS = new Map([null, ...LEVELS].map((level) => [level, quote(level)]));
 
 function isoOf(time) {
   if (!(time >= second.start && time < second.start + 1000)) {
     if (Number.isNaN(time)) return "null";
     second.start = Math.floor(time / 1000) * 1000;
-    second.text = new Date(second.start).toISOString().slice(0, -4);
+    second.text = quote(new Date(second.start)).slice(0, -5);
   }
-  return `"${second.text}${`${1000 + time - second.start}`.slice(1, 4)}Z"`;
+  return second.text + THOUSANDTHS[(time - second.start) | 0];
 }
 
 const COLUMNS = {
   time: ({ time }) => isoOf(time),
-  level: (record) => (record.describe().level === null ? "null" : `"${record.level}"`),
+  level: (record) => LEVEL_CELLS.get(record.describe().level),
   message: (record) => quote(record.describe().message),
   text: ({ text }) => quote(text),
   path: ({ file }) => quote(file.path),
-  line: ({ line }) => line,
+  line: ({ line }) => `${line}`,
   pattern: (record) => quote(record.file.reading.patternOf(record)),
 };
 
@@ -53,14 +56,14 @@ class Pairs {
   #settle() {
     const met = new Set(this.#starts.keys().map((key) => key.toLowerCase()));
     for (const alias of this.#aliases) if (!met.has(alias)) this.#wanted.delete(alias);
-    const quick = [...this.#starts].filter(([, start]) => start !== "").map(([key, start]) => [`${key}=`, start]);
+    const quick = [...this.#starts].filter(([, start]) => start !== "").map(([key, start]) => ({ inMessage: `${key}=`, start }));
     if (quick.length === this.#wanted.size) this.#quick = quick;
   }
 
   #ofMessage({ message, fields, status, file }) {
     if (fields !== null || status !== 0 || file.reading.extract) return "";
     let pairs = "";
-    for (const [inMessage, start] of this.#quick) {
+    for (const { inMessage, start } of this.#quick) {
       const value = valueOfPair(message, inMessage);
       if (value === undefined) return "";
       pairs += start + quote(value);
@@ -92,11 +95,11 @@ exports.lines = function* lines({ space, sources, options: given, names, aliases
   const own = (used.length > 0 ? used : ["line"]).map((name, at) => ({ start: `${at === 0 ? "{" : ","}"${name}":`, cell: COLUMNS[name] }));
   const pairs = new Pairs(names, aliases);
   for (const batch of inOrder(new Reading(space, { source: sources }, options))) {
-    let text = "";
+    const pieces = []; // a text that is made with + is many small objects, which the collector must copy
     for (const record of batch) {
-      for (const { start, cell } of own) text += start + cell(record);
-      text += `${pairs.of(record)}}\n`;
+      for (const { start, cell } of own) pieces.push(start, cell(record));
+      pieces.push(pairs.of(record), "}\n");
     }
-    yield text;
+    yield pieces.join("");
   }
 };
