@@ -104,7 +104,13 @@ def duckdb(query: str) -> list[str]:
 
 
 def write(times: int) -> None:
-    data.write_entries(ENTRIES * times)
+    """Each copy of the entries is a day later."""
+    data.write_entries(ENTRIES)
+    for name in ("app.log", "app.ndjson", "app.csv", "broken.csv") * (times > 1):
+        first = Path(name).read_bytes().removeprefix(b"time,level,service,message,ms\n")
+        with open(name, "ab") as file:
+            for day in range(2, times + 1):
+                file.write(first.replace(b"2026-01-01T", b"2026-01-%02dT" % day))
     with open("app.ndjson", "rb") as plain, gzip.open("app.ndjson.gz", "wb", 1) as packed:
         shutil.copyfileobj(plain, packed)
 

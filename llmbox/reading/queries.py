@@ -80,10 +80,17 @@ class Queries:
             for file in key[0]:
                 source.count(file.name, file.size)
             return _Log(key, names, kept), None
+        if plan.rows_shown is not None:
+            key, kept = None, None  # the table will not be whole
         names = names if names is None or not kept else [*{*names, *(kept.names or ())}]
         space = next(space for space, each in self.sources.items() if each is source)
-        order = {"space": space, "sources": table.sources, "options": options}
-        return _Log(key, names, None), order | {"names": names, "aliases": plan.aliases}
+        order: dict[str, object] = {"space": space, "sources": table.sources, "options": options}
+        uses: dict[str, object] = {
+            "names": names,
+            "aliases": plan.aliases,
+            "shown": plan.rows_shown,
+        }
+        return _Log(key, names, None), order | uses
 
     async def _sql(self, call: Call) -> AsyncGenerator[Result, None]:
         """The body is the query, a NUL, and the parameters as JSON.

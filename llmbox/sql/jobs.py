@@ -21,6 +21,7 @@ class Plan(NamedTuple):
     names: list[str]  # of the columns that the query uses, in lower case
     aliases: list[str]  # those of them that it gives to columns of its own
     uses_all: bool
+    rows_shown: int | None  # if it only shows a table's first rows, or describes it
 
 
 class PlanQuery(NamedTuple):
@@ -41,7 +42,8 @@ class PlanQuery(NamedTuple):
             )
             for each in query.tables
         ]
-        return Plan(tables, [*query.uses.names], [*query.uses.aliases], query.uses.is_all)
+        uses = query.uses
+        return Plan(tables, [*uses.names], [*uses.aliases], uses.is_all, uses.rows_shown)
 
 
 class IsLog(NamedTuple):

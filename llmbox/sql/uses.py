@@ -9,6 +9,7 @@ Node = dict[str, Any]
 _BY_SECOND = {"arg_min", "arg_max", "min_by", "max_by"}
 _RANKING = _BY_SECOND | {"min", "max", "greatest", "least", "sum", "avg", "mean", "median"}
 _RANKING |= {"quantile", "quantile_cont", "quantile_disc", "+", "-", "*", "/"}
+_MOST_SHOWN = 10_000
 
 
 class Uses:
@@ -22,6 +23,7 @@ class Uses:
         self.ranked: set[str] = set()  # those that it sorts, compares by size or computes with
         self.texts: set[str] = set()  # its string constants
         self.is_all = False  # it may use columns that it does not name
+        self.rows_shown = _rows_shown(tree)
         self._tables = tables
         self._references: list[list[str]] = []
         self._joined_on: list[str] = []
@@ -69,6 +71,29 @@ class Uses:
         elif kind.startswith(("COMPARE_LESS", "COMPARE_GREATER", "COMPARE_BETWEEN")):
             operands += [node[side] for side in ("left", "right", "input") if side in node]
         self.ranked |= {x["column_names"][-1].lower() for x in operands if "column_names" in x}
+
+
+def _rows_shown(tree: Node) -> int | None:
+    """How many of a table's first rows the query gives, if it only shows or describes it."""
+    select = tree["statements"][0]["node"]
+    table = select.get("from_table", {})
+    if table.get("show_type") == "DESCRIBE":
+        return 0
+    clauses = ("where_clause", "group_expressions", "having", "qualify", "sample")
+    is_plain = (
+        table.get("type") == "BASE_TABLE"
+        and not (table.get("sample") or any(map(select.get, clauses)))
+        and select["aggregate_handling"] == "STANDARD_HANDLING"
+        and not select["cte_map"].get("map")
+        and all(x["type"] in ("STAR", "COLUMN_REF") for x in select["select_list"])
+        and not any(each.get("replace_list") for each in select["select_list"])
+        and [each.get("limit_type") for each in select["modifiers"]] == ["ROW_COUNT"]
+    )
+    if not is_plain or select["modifiers"][0].get("offset"):
+        return None
+    limit = (select["modifiers"][0].get("limit") or {}).get("literal", {})
+    is_few = limit.get("kind") == "INTEGER" and int(limit["text"]) <= _MOST_SHOWN
+    return int(limit["text"]) if is_few else None
 
 
 def nodes(tree: Any) -> Iterator[Node]:

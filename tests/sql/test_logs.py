@@ -57,3 +57,25 @@ def test_a_second_query_sees_what_was_added_to_the_log():
         with Path("app.log").open("a") as file:
             file.write(APP)
         assert session.run(count).stdout == "40002\n"
+
+
+def test_the_first_rows_alone_have_the_columns_and_types_of_the_whole_log():
+    lines = [
+        f"2026-03-02T10:00:00Z INFO user u{n} paid ms={n} code={n} on=2026-01-01\n"
+        for n in range(3000)
+    ]
+    lines[2500] = "2026-03-02T10:00:00Z INFO user u paid ms=1.5 code=007 on=2026-02-31 rare=1\n"
+    tree({"app.log": "".join(lines)})
+    queries = [
+        "from @ limit 2",
+        "from @ where true limit 2",
+        "describe from @",
+        "with t as (describe from @) from t",
+    ]
+    queries = [each.replace("@", "'app.log'") for each in queries]
+    first, whole, described, types = value(f"{queries}.map((each) => fs.sql(each))", **HERE)
+    assert (first, described) == (whole, types)
+    assert (first[1]["code"], first[1]["on"], first[1]["rare"]) == ("1", "2026-01-01", None)
+    assert rows("select count(*) from 'app.log' limit 1") == [[3000]]
+    assert rows("select line from 'app.log' limit 1 offset 2000") == [[2001]]
+    assert rows("select line from 'app.log' order by line desc limit 1") == [[3000]]

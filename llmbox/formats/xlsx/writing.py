@@ -22,6 +22,7 @@ from llmbox.sources.seekable import seekable
 from llmbox.system.wording import quoted
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL = 1_048_575, 16_384, 32_767  # Excel's
+MAX_CELLS = 4_000_000  # which openpyxl writes in about half of the default timeout
 MAX_REWRITTEN_MB = 64  # unpacked: openpyxl needs about ten times as much memory
 
 _CREATOR = "llmbox"
@@ -44,6 +45,9 @@ def write(
     if layout.rows > MAX_ROWS or len(layout.columns) > MAX_COLUMNS:
         size = f"{MAX_ROWS:,} rows of {MAX_COLUMNS:,} columns"
         raise content.error("E2BIG", f"a sheet holds {size}. Write csv or parquet")
+    if layout.rows * len(layout.columns) > MAX_CELLS:
+        reason = f"llmbox writes up to {MAX_CELLS:,} cells to a sheet"
+        raise content.error("E2BIG", f"{reason}. Write csv or parquet")
     if workbook := old and _load(old, layout):
         _fill(_target(workbook, layout, content), content, layout, old)
         workbook.properties.lastModifiedBy = _CREATOR

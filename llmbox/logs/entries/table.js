@@ -47,10 +47,14 @@ class Pairs {
     this.#aliases = aliases;
   }
 
+  get isAnyWanted() {
+    return this.#wanted?.size !== 0;
+  }
+
   of(record) {
     if (++this.#count === GLANCE && this.#wanted !== null) this.#settle();
-    if (this.#wanted?.size === 0) return "";
-    return (this.#quick !== null && this.#ofMessage(record.describe())) || this.#ofFields(fieldsOf(record));
+    if (!this.isAnyWanted) return "";
+    return (this.#quick !== null && this.#ofMessage(record.describe())) || this.ofFields(fieldsOf(record));
   }
 
   #settle() {
@@ -72,7 +76,7 @@ class Pairs {
   }
 
   // The first row names every field, so that a misspelt name in the query gets a suggestion.
-  #ofFields(fields) {
+  ofFields(fields) {
     let pairs = "";
     for (const key in fields) {
       if (!this.#starts.has(key)) {
@@ -88,18 +92,25 @@ class Pairs {
 }
 
 // `names` are the query's, in lower case, or null for all. Some of those are only its `aliases`.
-exports.lines = function* lines({ space, sources, options: given, names, aliases }) {
+// With `shown`, the query gives only so many of the first rows.
+exports.lines = function* lines({ space, sources, options: given, names, aliases, shown }) {
   const options = known("logs()", given, OPTIONS);
   if (options.extract !== undefined) options.extract = new RegExp(options.extract);
   const used = Object.keys(COLUMNS).filter((name) => names?.includes(name) ?? true);
   const own = (used.length > 0 ? used : ["line"]).map((name, at) => ({ start: `${at === 0 ? "{" : ","}"${name}":`, cell: COLUMNS[name] }));
   const pairs = new Pairs(names, aliases);
-  for (const batch of inOrder(new Reading(space, { source: sources }, options))) {
+  const reading = new Reading(space, { source: sources }, options);
+  const linesOf = (records) => {
     const pieces = []; // a text that is made with + is many small objects, which the collector must copy
-    for (const record of batch) {
+    for (const record of records) {
       for (const { start, cell } of own) pieces.push(start, cell(record));
       pieces.push(pairs.of(record), "}\n");
     }
-    yield pieces.join("");
-  }
+    return pieces.join("");
+  };
+  if (shown === null) return yield* inOrder(reading).map(linesOf);
+  const wanted = { hasPatterns: used.includes("pattern"), hasFields: pairs.isAnyWanted };
+  const { first, examples } = require("entries/glimpse").glimpse(reading, inOrder(reading), shown, wanted);
+  yield linesOf(first);
+  return yield* examples.map((fields) => `{${pairs.ofFields(fields).slice(1)}}\n`);
 };

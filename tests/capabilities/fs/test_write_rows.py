@@ -67,7 +67,8 @@ def test_a_failure_leaves_the_old_file():
         "'a.txt', []",
     ]
     calls += ["'ro/a.csv', []", "'.env.csv', []", "'a.xlsx', [{a: 'x'.repeat(40000)}]"]
-    codes = ["stop", "ERR_INVALID_ARG_TYPE", "EINVAL", "EACCES", "EACCES", "E2BIG"]
+    calls += ["'a.xlsx', [{...Array(5000).fill(1)}, ...Array(800).fill({})]"]
+    codes = ["stop", "ERR_INVALID_ARG_TYPE", "EINVAL", "EACCES", "EACCES", "E2BIG", "E2BIG"]
     assert outcomes(*(f"fs.writeRows({each})" for each in calls), mounts=[".:rw", "ro"]) == codes
     assert snapshot() == before
 
