@@ -1,5 +1,6 @@
 """Times whole processes side by side."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -18,6 +19,8 @@ DENO = str(Path(sys.executable).with_name("deno"))
 
 _home = tempfile.TemporaryDirectory()  # these runs do not belong in anyone's history
 os.environ["LLMBOX_HOME"] = _home.name
+# pip compiles what it installs, but not an editable checkout.
+compileall.compile_dir(Path(__file__).parent.parent / "llmbox", quiet=1)
 
 
 @dataclass(frozen=True)
