@@ -3,7 +3,7 @@
 Error
 ├── UsageError      a bad option, mount or key, or a broken installation
 ├── ScriptError     the script given to `run` failed
-├── NoAnswerError   the model gave no answer within its rounds, or no job to save
+├── NoAnswerError   the model gave no answer within its rounds, no job to save, or no rows
 └── ProviderError   the provider failed or refused
 """
 
@@ -46,9 +46,9 @@ class _Unanswered(Error):
 
 
 class NoAnswerError(_Unanswered):
-    """The model gave no answer within the rounds, or no job that `save` could keep."""
+    """The model gave no answer within the rounds, no job for `save`, or no rows for `out`."""
 
-    answer: str | None = None  # if only the job is missing
+    answer: str | None = None  # if only the job or the rows are missing
 
 
 class ProviderError(_Unanswered):

@@ -1,6 +1,10 @@
 """What a run has done so far, which results and errors both carry."""
 
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
+from datetime import datetime
 from typing import Any
 
 
@@ -28,3 +32,20 @@ class Usage:
         sums: list[Any] = [b if a is None else a + (b or 0) for a, b in pairs]
         whole = all(each.cost_usd is not None or each == Usage() for each in (self, other))
         return Usage(*sums) if whole else replace(Usage(*sums), cost_usd=None)
+
+
+@dataclass(frozen=True)
+class Data:
+    """The rows that a script gave to `output`, as the bytes of a file."""
+
+    pieces: Callable[[], Iterator[bytes]]
+    dates: list[str]  # the columns that had a Date
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Of lines of JSON."""
+        rows = [*map(json.loads, b"".join(self.pieces()).splitlines())]
+        for row in rows:
+            for name in self.dates:
+                with suppress(KeyError, TypeError, ValueError):
+                    row[name] = datetime.fromisoformat(row[name])
+        return rows

@@ -29,6 +29,7 @@ def redirect(location, status=302):
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
 
     def respond(self):
         headers = {name.lower(): value for name, value in self.headers.items()}

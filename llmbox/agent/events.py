@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from llmbox.charts.chart import Chart
 from llmbox.effects.evidence import Citation
-from llmbox.outcomes import Round, Usage
+from llmbox.outcomes import Data, Round, Usage
 from llmbox.providers.protocol import Downloading, Loading, Text
 from llmbox.providers.retries import Retrying
 from llmbox.sandbox.capability import Progress
@@ -34,5 +34,5 @@ class Answer:
 Event = (
     (Downloading | Loading | Text | Retrying | Usage | Notice)  # while the model replies
     | (Script | Output | Progress | Chart | Round)  # while a script runs
-    | Answer
+    | (Answer | Data)
 )

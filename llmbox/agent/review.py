@@ -16,14 +16,17 @@ MAX_MENTIONS = 300
 
 
 async def reviewed(
-    agent: Agent, checkers: Sequence[Checker], job_obstacle: Callable[[], str | None]
+    agent: Agent,
+    checkers: Sequence[Checker],
+    job_obstacle: Callable[[], str | None],
+    owes_rows: Callable[[], bool] = bool,
 ) -> AsyncGenerator[Event, None]:
     """As `agent.work`. If a further try fails in any way, the earlier answer stands.
 
     `job_obstacle` says why no job could be saved, if one is wanted.
     """
     wording, answer = agent.conversation.wording, None
-    may_mend_job = may_mend_citations = True
+    may_mend_rows = may_mend_job = may_mend_citations = True
     while True:
         try:
             async with aclosing(agent.work()) as events:
@@ -39,7 +42,11 @@ async def reviewed(
             break
         assert answer
         wrong = [f"{x.path}:{x.line}: {x.problem}" for x in answer.citations if x.problem]
-        if may_mend_job and agent.has_rounds_left and (obstacle := job_obstacle()):
+        if may_mend_rows and agent.has_rounds_left and owes_rows():
+            may_mend_rows = False
+            yield Notice("No script has called output(rows), so the model is asked again.")
+            agent.conversation.say(wording.say("no rows"))
+        elif may_mend_job and agent.has_rounds_left and (obstacle := job_obstacle()):
             may_mend_job = False
             yield Notice(f"There is no job to save, because {obstacle}. The model is asked again.")
             agent.conversation.say(wording.say("no job", obstacle=obstacle))

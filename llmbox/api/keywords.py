@@ -26,6 +26,7 @@ class RunKeywords(TypedDict, total=False):
     args: Mapping[str, object] | Sequence[str]
     exit_status: bool
     state: str | os.PathLike[str] | None
+    out: str | os.PathLike[str] | bool | None
     profile: str | None
     timeout: float
     max_memory: int

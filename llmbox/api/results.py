@@ -1,6 +1,7 @@
 """What the API returns. A test holds the receipt's fields to the registry."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from llmbox.capabilities.agents.receipt import Delegated
 from llmbox.capabilities.functions.receipt import Invoked
@@ -55,6 +56,7 @@ class AskResult:
     receipt: Receipt
     id: str
     evidence: tuple[Evidence, ...] = ()
+    rows: list[dict[str, Any]] | None = None  # with out=True
 
 
 @dataclass(frozen=True)
@@ -67,3 +69,4 @@ class RunResult:
     receipt: Receipt
     id: str
     exit_status: int = 0
+    rows: list[dict[str, Any]] | None = None  # with out=True

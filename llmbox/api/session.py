@@ -12,10 +12,11 @@ from llmbox.api.keywords import AskKeywords, QuestionKeywords, RunKeywords, requ
 from llmbox.api.loop_thread import LoopThread, ended, on_callers_thread
 from llmbox.api.results import AskResult, Receipt, RunResult
 from llmbox.config.keywords import checked, listed
-from llmbox.config.options import HistoryOptions, LoopOptions
+from llmbox.config.options import ON_STDOUT, HistoryOptions, LoopOptions
 from llmbox.effects.receipt import Effect
 from llmbox.errors import KeywordError, ScriptError, UsageError
 from llmbox.history.record import revive
+from llmbox.outcomes import Data
 from llmbox.providers import images
 from llmbox.runs import session
 from llmbox.runs.options import Options, part_for
@@ -23,6 +24,7 @@ from llmbox.runs.question import Question
 from llmbox.runs.run import Run
 from llmbox.sandbox.transcript import Transcript
 from llmbox.system import callbacks
+from llmbox.system.threads import in_thread
 
 T = TypeVar("T")
 
@@ -43,6 +45,10 @@ class Session:
         )
         if self._core.options.effects.confirm and not self._approve:
             raise UsageError("The profile has confirm = true, which in Python needs approve=.")
+        if (out := self._core.options.grants["out"]) in ON_STDOUT:
+            raise UsageError(
+                f"out={out!r} is for the command line. Give a path, or True for .rows."
+            )
         self._turn = asyncio.Lock()
         self._problems: list[str] = []
         self._asks_once = False
@@ -120,36 +126,40 @@ class Session:
             question = Question(checked("prompt", prompt, str), [*self._images, *_images(given)])
             self._images = []
             options = replace(self._core.options, loop=loop, past=past)
-            run = await self._follow(options, lambda run: run.ask(question))
+            run, rows = await self._follow(options, lambda run: run.ask(question))
         if loop.save:
             run.save(loop.save)
         done = run.result
         receipt = revive(Receipt, done.receipt)
         evidence = tuple(each.evidence for each in done.citations)
-        return AskResult(done.answer or "", done.rounds, done.usage, receipt, done.id, evidence)
+        return AskResult(
+            done.answer or "", done.rounds, done.usage, receipt, done.id, evidence, rows
+        )
 
     async def _run(self, script: str) -> RunResult:
         script = checked("script", script, str)
         printed = Transcript(self._core.options.limits.max_memory)
         try:
-            run = await self._follow(
+            run, rows = await self._follow(
                 self._core.options, lambda run: run.run(script, printed, is_data=True)
             )
         except ScriptError as error:
             error.output = printed.text()
             raise
         receipt = revive(Receipt, run.record.receipt)
-        return RunResult(*printed.texts(), receipt, run.record.id, run.exit_status)
+        return RunResult(*printed.texts(), receipt, run.record.id, run.exit_status, rows)
 
     async def _follow(
         self, options: Options, work: Callable[[Run], AsyncGenerator[Event, None]]
-    ) -> Run:
-        person = _Approver(self._approve)
+    ) -> tuple[Run, list[dict[str, Any]] | None]:
+        person, rows = _Approver(self._approve), None
         run = self._core.begin(person, options, self._asks_once)
         try:
             async with run, aclosing(work(run)) as events:
                 async for event in events:
-                    if self._on_event:
+                    if isinstance(event, Data):
+                        rows = await in_thread(event.rows)
+                    elif self._on_event:
                         await on_callers_thread(self._on_event, event)
         except asyncio.CancelledError:
             if person.failure:
@@ -157,7 +167,7 @@ class Session:
             raise
         finally:
             self._problems += run.problems
-        return run
+        return run, rows
 
 
 class _Approver:
@@ -173,6 +183,9 @@ class _Approver:
 
     def show_skipped(self, effect: Effect) -> None:
         pass
+
+    async def trusts(self, host: str, url: str) -> bool:
+        return True
 
     async def approves(self, effect: Effect, area: str | None) -> bool:
         assert self._approve and self._run

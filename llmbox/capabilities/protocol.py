@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 from llmbox.effects.evidence import Checker
 from llmbox.effects.gate import Gate
 from llmbox.effects.receipt import Section
-from llmbox.outcomes import Round
+from llmbox.outcomes import Data, Round
 from llmbox.reader.client import Reader
 from llmbox.sandbox.capability import Api
 
@@ -30,6 +30,7 @@ class Flag(NamedTuple):
     takes_paths: bool = False
     parse_pair: Callable[[str, Any], object] | None = None  # for a dict, from Python or a profile
     repeats: bool = True  # if not, the field is one value or None
+    takes_true: bool = False  # from Python, in place of that value
 
 
 class Keyword(NamedTuple):
@@ -121,6 +122,8 @@ class Outcome:
     status: int = 0  # that the last script chose
     parameters: dict[str, str] = field(default_factory=dict)
     commits: list[Callable[[], None]] = field(default_factory=list)  # for when it has succeeded
+    owes_rows: bool = False  # with --out, until a script has given them
+    deliver: Callable[[], Awaitable[Data | None]] | None = None  # before the commits
 
 
 @dataclass(frozen=True)
@@ -136,6 +139,7 @@ class Scope:
     delegate: Delegate | None  # None in a subagent
     all_parts: Sequence[str]
     asked: list[str] = field(default_factory=list)  # by the person, if a model is at work
+    opened: list[Capability] = field(default_factory=list)  # once they all are
     # For capabilities to add to:
     hints: dict[str, str] = field(default_factory=dict)  # better than the traits', for later runs
     outcome: Outcome = field(default_factory=Outcome)

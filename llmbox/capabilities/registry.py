@@ -15,6 +15,7 @@ _FOLDERS = (
     "agents",
     "skills",
     "functions",
+    "out",
     "job",
 )
 

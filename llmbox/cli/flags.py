@@ -119,7 +119,9 @@ Images = Annotated[
     list[str] | None, Option("--image", metavar="FILE", help="Send a picture too. Repeatable.")
 ]
 RunId = Annotated[str | None, Argument(metavar="ID", hidden=True)]
-Yes = Annotated[bool, Option("--yes", help="In a chat, do not ask before each effect.")]
+Yes = Annotated[
+    bool, Option("--yes", help="Do not ask before each effect in a chat, or about new hosts.")
+]
 _PROFILE = Annotated[
     str | None, Option(metavar="NAME", help="Start from [profiles.NAME] in config.toml.")
 ]

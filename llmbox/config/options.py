@@ -11,6 +11,7 @@ from llmbox.errors import UsageError
 
 Mode = Literal["go", "confirm", "dry run", "plan", "no effects"]
 
+ON_STDOUT = ("csv", "tsv", "ndjson", "jsonl")  # what --out takes in place of a file
 _REDACTED = ("ip", "phone", "secret", "email", "card", "iban")  # all but two are the default
 
 

@@ -28,6 +28,9 @@ _SHAPE = {
     "redact": [str],  # or a switch
     **dict.fromkeys(JAIL_LIMITS, int),
     "endpoints": {"*": {**_SERVER, "protocol": str}},
+    "hosts": {
+        "*": dict.fromkeys(("client_cert", "client_key", "password_variable", "ca_cert"), str)
+    },
     "profiles": {"*": dict},  # each is checked when it is used
     "mcp": {
         "*": {

@@ -31,7 +31,7 @@ class Secret(NamedTuple):
     """A value that a script may send to its host, but never sees."""
 
     variable: str
-    host: str  # HOST[:PORT], as the person gave it
+    host: str  # with any port and mode, as the person gave it
     value: str
 
     @classmethod

@@ -8,7 +8,7 @@ from llmbox.config.options import Mode
 from llmbox.effects.ledger import Ledger
 from llmbox.effects.receipt import SKIPPED, Effect
 from llmbox.notes import Note
-from llmbox.sandbox.capability import Call, Refusal, Result
+from llmbox.sandbox.capability import Call, Clock, Refusal, Result
 from llmbox.system.wording import cut
 
 Detail = Callable[[], str | Awaitable[str]]
@@ -27,6 +27,9 @@ class Person(Protocol):
 
     async def approves(self, effect: Effect, area: str | None) -> bool:
         """`area` is the one folder or host that it touches, if there is one."""
+
+    async def trusts(self, host: str, url: str) -> bool:
+        """Whether a script may contact a host. With no terminal to ask on, it may."""
 
 
 class Gate:
@@ -83,6 +86,15 @@ class Gate:
                     await self._before_effect()
                     return True
         raise _refusal(action, target, "the user said no. Do not try another way round")
+
+    async def trusts(self, clock: Clock, host: str, url: str, answers: dict[str, bool]) -> bool:
+        """The person is asked once for each host, however many requests are waiting."""
+        if self._person and host not in answers:
+            with clock.stopped():
+                async with self._one_at_a_time:
+                    if host not in answers:
+                        answers[host] = await self._person.trusts(host, self.ledger.mask(url))
+        return answers.get(host, True)
 
     def happened(self, action: str, target: str) -> None:
         if self._parent:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from llmbox.formats.parts import Layout, TableOptions
+from llmbox.formats.parts import Layout, PageFacts, TableOptions
 from llmbox.reader.job import JobInput, Part
 from llmbox.sources.content import gathered
 from llmbox.sources.inputs import Inputs
@@ -53,6 +53,13 @@ class Document(NamedTuple):
 
         for content in Inputs(given).files():
             yield Part(as_json(content, self.format, self.encoding).encode())
+
+
+class LookForMore(NamedTuple):
+    def answer(self, given: JobInput) -> PageFacts:
+        from llmbox.formats.json import pages
+
+        return pages.facts(next(Inputs(given).contents()))
 
 
 class WriteRows(NamedTuple):

@@ -93,6 +93,15 @@ class Layout(NamedTuple):
     encoding: str | None
 
 
+class PageFacts(NamedTuple):
+    """What a document says about being one page of several."""
+
+    records: int = 0  # that it holds
+    total: int | None = None  # of those in all the pages
+    sign: str = ""  # its key that says that more follows, with the value
+    cursor: str = ""  # that value, if it is text
+
+
 def batches(sized: Iterable[tuple[T, int]]) -> Iterator[list[T]]:
     """Groups that are each worth a message. The rows before a bad one still reach the script."""
     batch, total, failure = [], 0, None

@@ -41,6 +41,7 @@ FORMATS = (
         "formats.xlsx.writing",
     ),
     Format("JSON", "formats.json.records", endings=("ndjson", "jsonl")),
+    Format("HTML", "formats.html.tables"),
     Format("CSV", "formats.csv.delimited", endings=("csv", "tsv"), writer="formats.csv.writing"),
 )
 
@@ -77,11 +78,11 @@ def tables_in(inputs: Inputs) -> Iterator[Content]:
 
 def format_for(path: str) -> Format:
     """To write a file of that name in."""
-    ending = path.rpartition(".")[2].lower()
+    ending = path.rpartition(".")[2].lower() if "." in path else ""
     if found := next((each for each in FORMATS if ending in each.endings), None):
         return found
     known = ", ".join(sorted(f".{ending}" for each in FORMATS for ending in each.endings))
-    message = f"EINVAL: '{path}': fs.writeRows goes by the name's ending: {known}"
+    message = f"EINVAL: '{path}': the format goes by the name's ending: {known}"
     raise CallError("EINVAL", message, path=path)
 
 

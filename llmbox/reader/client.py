@@ -6,12 +6,12 @@ import json
 import pickle
 import socket
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from llmbox.errors import CallError
 from llmbox.notes import Note
-from llmbox.reader.job import Found, Job, Question
+from llmbox.reader.job import Found, Job, Question, Remote
 from llmbox.reader.starting import READER, start
 from llmbox.sandbox.capability import Progress, Result
 from llmbox.sandbox.process import ChildProcess
@@ -37,6 +37,7 @@ class Opened(NamedTuple):
     companions: Mapping[str, int] = {}  # a database's other files, by their endings
     # If it is still arriving: waits until it is past a size or has ended, and gives its size.
     wait_for_more: Callable[[int], Awaitable[int]] | None = None
+    remote: Remote | None = None
 
 
 class Supply(NamedTuple):
@@ -45,6 +46,7 @@ class Supply(NamedTuple):
     files: AsyncGenerator[Sequence[Opened | Note], None]
     on_read: Callable[[str, int], None] | None = None  # for the receipt
     is_visible: Callable[[str], bool] = bool  # of a member of an archive
+    on_end: Callable[[], Awaitable[None]] | None = None  # of the job, however it ends
 
     @classmethod
     def of(cls, *opened: Opened) -> "Supply":
@@ -74,7 +76,9 @@ class Reader:
     ) -> AsyncGenerator[Result, None]:
         """A body may be a view, which is good only until the next result is asked for."""
         supply = supply or Supply.of()
-        async with aclosing(supply.files):
+        async with AsyncExitStack() as ending, aclosing(supply.files):
+            if supply.on_end:
+                ending.push_async_callback(supply.on_end)
             process = await self.ready()
             number, inbox = process.begin()
             supplier = _Supplier(process, number, supply)
@@ -192,6 +196,7 @@ class _Supplier:
             "inner": file.inner,
             "table": file.table,
             "companions": [*file.companions],
+            "remote": file.remote,
             "arriving": len(self._arriving) - 1 if file.wait_for_more else None,
         }
 

@@ -35,6 +35,15 @@ class Question(Protocol[T_co]):
     def answer(self, given: "JobInput") -> T_co: ...
 
 
+class Remote(NamedTuple):
+    """What is known of a file that is a copy of something on a server."""
+
+    version: str  # equal only for the same bytes
+    url: str  # which its relative links start from
+    media_type: str = ""
+    mtime: float | None = None
+
+
 class Received(NamedTuple):
     """A file of the supply. `client.Opened` describes the fields."""
 
@@ -45,6 +54,7 @@ class Received(NamedTuple):
     table: int
     companions: Mapping[str, int]
     wait_for_more: Callable[[int], int] | None
+    remote: Remote | None
 
 
 class Stopped(BaseException):
@@ -138,6 +148,7 @@ class JobInput:
             entry["table"],
             companions,
             wait,
+            Remote(*entry["remote"]) if entry["remote"] else None,
         )
 
     def _more(self, file: int, size: int) -> int:

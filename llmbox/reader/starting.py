@@ -15,7 +15,7 @@ _PACKAGES = (
     "fsspec",
     "isal",
 )
-_PACKAGES_TOO = ("openpyxl", "py_mini_racer", "webencodings", "xmltodict", "yaml")
+_PACKAGES_TOO = ("openpyxl", "py_mini_racer", "selectolax", "webencodings", "xmltodict", "yaml")
 READER = Program("llmbox.reader.main", _PACKAGES + _PACKAGES_TOO)
 SQL_READER = READER._replace(module="llmbox.sql.main")
 

@@ -1,5 +1,5 @@
 type LineOptions = { match?: string | RegExp; encoding? }; // a string is literal
-// Rows come from CSV, TSV or xlsx, as strings (or numbers, if Number() would fail), without totals; or from JSON, Parquet or SQLite.
+// Rows come from CSV, TSV, xlsx or HTML, as strings (or numbers, if Number() would fail), without totals; or from JSON, Parquet or SQLite.
 type RowOptions = { delimiter?; header?: number; sheet?; path?; raw?; decimal?; encoding? }; // header: its line, or 0. path: JSON's key, as "data.items"
 type LogOptions = { since?: string | Date; until?; level?: "warn" | "error"; match?; extract?: RegExp; year?; zone? }; // level: that or worse. extract: named groups become fields
 // From any log format. text has the stack trace too. For claims about logs, cite path:line in your answer.

@@ -22,7 +22,7 @@ class Listed:
             async with aclosing(supply.files):
                 async for batch in supply.files:
                     for each in batch:
-                        if isinstance(each, Opened) and not (each.inner or each.wait_for_more):
+                        if isinstance(each, Opened) and not (each.inner or each.remote):
                             self._hold(each)
                     yield batch
 
@@ -41,7 +41,7 @@ class Listed:
     def _hold(self, file: Opened) -> None:
         if old := self._held.pop(file.name, None):
             os.close(old.descriptor)
-        if len(self._held) < _MOST_HELD:
+        if len(self._held) < _MOST_HELD and not file.wait_for_more:
             self._held[file.name] = Opened(file.name, os.dup(file.descriptor))
 
 

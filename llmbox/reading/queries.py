@@ -58,6 +58,8 @@ class Queries:
             raise Refusal(cut(query, 200), str(error), "the query") from None
         logs, orders = {}, {}
         for at, table in enumerate(plan.tables):
+            if not table.parameter:
+                table.sources[:] = [self._source_of(x).prepare(x, call) for x in table.sources]
             if table.log_options is not None or await self._is_log(table, plan):
                 logs[at], orders[at] = await self._log(table, plan)
         self._plans[query] = plan, logs
@@ -136,7 +138,12 @@ class Queries:
         ranked = sorted(self.sources, key=lambda space: space == "fs")
         if found := next((x for x in ranked if self.sources[x].claims(name)), None):
             return self.sources[found]
-        how = "it is a URL, and SQL reads files" if "://" in name else "--mount would allow it"
+        scheme, is_url, rest = name.partition("://")
+        how = "--mount would allow it"
+        if is_url and scheme.lower() in ("http", "https"):
+            how = f"--allow-host {rest.partition('/')[0].rpartition('@')[2]}:ro would allow it"
+        elif is_url:
+            how = f"no source has names that start with {scheme}://"
         raise Refusal(name, how, f"the table {name}")
 
     def _count(self, name: str, size: int) -> None:

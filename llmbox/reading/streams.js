@@ -81,9 +81,10 @@ exports.grep = (method, args, pattern, options) => {
   return new Items(doubting(batches, pattern));
 };
 
-const ROW_OPTIONS = ["delimiter", "quote", "comments", "header", "sheet", "path", "bigint", "raw", "decimal", "dates", "encoding"];
+const ROW_OPTIONS = ["delimiter", "quote", "comments", "header", "sheet", "table", "path", "bigint", "raw", "decimal", "dates", "encoding"];
 
 exports.rows = (method, args, options) => {
-  const settings = known(method, options, ROW_OPTIONS);
+  const { table, ...settings } = known(method, options, ROW_OPTIONS);
+  if (table !== undefined) settings.sheet = `${table}`;
   return new Items(require("reading/rows").rows(stream(method, { ...args, options: settings }), settings));
 };

@@ -6,6 +6,7 @@ const { failure } = require("runtime/errors");
 
 const { rawJSON, stringify } = JSON;
 const BATCH_SIZE = 1 << 18;
+const SAMPLE_ROWS = 3;
 const headers = new WeakMap(); // of results, so that one with no rows is still written with its columns
 
 const wrongType = (message) => failure("ERR_INVALID_ARG_TYPE", message, TypeError);
@@ -27,7 +28,8 @@ const isRow = (value) => typeof value === "object" && value !== null && !Array.i
 const mayHoldRows = (value) =>
   Array.isArray(value) ? value.length === 0 || isRow(value[0]) : typeof value === "object" && Boolean(value?.[Symbol.iterator]);
 
-exports.sql = (space, text, params) => {
+// `more` is for the source, as arguments of the call that plans the query.
+exports.sql = (space, text, params, more = {}) => {
   if (typeof text !== "string" || text.includes("\0")) throw wrongType(`${space}.sql: the query must be a string, with no NUL`);
   if (typeof (params ?? []) !== "object") throw wrongType(`${space}.sql: params must be an array, with a value for each ?`);
   const query = require("runtime/restored").inSql(text);
@@ -36,7 +38,7 @@ exports.sql = (space, text, params) => {
   const candidates = isByName ? Object.keys(values).filter((name) => mayHoldRows(values[name])) : [];
   const [spools, notes, all] = [{}, {}, []];
   try {
-    const { parameters, logs } = call(`${space}.sqlPlan`, { candidates }, query).value;
+    const { parameters, logs } = call(`${space}.sqlPlan`, { ...more, candidates }, query).value;
     for (const name of parameters) {
       spools[name] = call("rows.begin", {}).value;
       handOver(spools[name], values[name], `${space}.sql`);
@@ -62,10 +64,15 @@ class Layout {
 
   count = 0;
   #caller;
+  #first = [];
 
   constructor(names, caller) {
     this.columns = new Set(names);
     this.#caller = caller;
+  }
+
+  get first() {
+    return this.#first;
   }
 
   line(row) {
@@ -74,7 +81,7 @@ class Layout {
     }
     const record = row instanceof Map ? Object.fromEntries(row) : row;
     let isPlain = true;
-    this.count++;
+    if (this.count++ < SAMPLE_ROWS) this.#first.push({ ...record });
     for (const name of Object.keys(record)) {
       const value = record[name];
       this.columns.add(name);
@@ -108,15 +115,21 @@ function handOver(spool, rows, caller) {
   return layout;
 }
 
-exports.writeRows = (path, rows, options) => {
-  const known = require("reading/options").known("fs.writeRows", options, ["sheet", "encoding"]);
-  if (typeof rows !== "object" || !rows?.[Symbol.iterator]) throw wrongType("fs.writeRows: rows must be an array or an iterator of objects");
-  call("fs.checkRows", { path });
+// Hands rows to the host's `method`, which makes a file of them. `check` comes before they are read.
+exports.asFile = (caller, method, args, rows, options, check = () => {}) => {
+  const known = require("reading/options").known(caller, options, ["sheet", "encoding"]);
+  if (typeof rows !== "object" || !rows?.[Symbol.iterator]) throw wrongType(`${caller}: rows must be an array or an iterator of objects`);
+  check();
   const spool = call("rows.begin", {}).value;
   try {
-    const { count, ...layout } = handOver(spool, rows, "fs.writeRows");
-    call("fs.writeRows", { path, spool, count, ...known }, stringify(layout, (_, value) => whole(value)));
+    const layout = handOver(spool, rows, caller);
+    const { count, ...rest } = layout;
+    const { value } = call(method, { ...args, spool, count, ...known }, stringify(rest, (_, each) => whole(each)));
+    return { count, first: layout.first, value };
   } finally {
     call("rows.drop", { spool });
   }
 };
+
+exports.writeRows = (path, rows, options) =>
+  void exports.asFile("fs.writeRows", "fs.writeRows", { path }, rows, options, () => call("fs.checkRows", { path }));

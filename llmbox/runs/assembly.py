@@ -30,6 +30,7 @@ class Assembly:
         """Whether or not it succeeds, `scope.own` has what must be closed."""
         async with scope.session.opening:
             opened = [each for grant in grants.each if (each := await grant.open(scope))]
+        scope.opened.extend(opened)
         ledger = scope.gate.ledger
         apis: list[Api] = [*opened, charts] if charts else [*opened]
         missing = hints(scope.hints) | ({} if charts else HINT)

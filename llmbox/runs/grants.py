@@ -108,6 +108,8 @@ def _parse(keyword: str, value: Any) -> Any:
             raise KeywordError(keyword, str(error), value) from None
     if not form.metavar:
         return checked(keyword, value, bool)
+    if form.takes_true and isinstance(value, bool):
+        return value or None
     if not form.repeats:
         path = checked(keyword, value, str | os.PathLike[str] | None)
         return None if path is None else form.parse(path)

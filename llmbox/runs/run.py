@@ -14,7 +14,7 @@ from llmbox.effects.gate import Gate, Person
 from llmbox.effects.ledger import Ledger
 from llmbox.errors import Error, NoAnswerError, ProviderError, ScriptError, UsageError
 from llmbox.history.record import INTERRUPTED, Record
-from llmbox.outcomes import Round, Usage
+from llmbox.outcomes import Data, Round, Usage
 from llmbox.providers.protocol import Prompt
 from llmbox.providers.registry import own_keys
 from llmbox.reader.client import Reader
@@ -171,6 +171,8 @@ class Run:
                 self.redactor.send(f"{played[0].output}\n{played[0].error}")  # for the receipt
         if (failure := played[0].error) is not None:
             raise ScriptError(failure)
+        if data := await self._deliver("The script"):
+            yield data
         self._commit()
 
     async def ask(self, question: Question) -> AsyncGenerator[Event, None]:
@@ -207,7 +209,10 @@ class Run:
             self.assembly.reminders,
         )
         work = reviewed(
-            agent, self._scope.checkers, lambda: self._obstacle() if loop.save else None
+            agent,
+            self._scope.checkers,
+            lambda: self._obstacle() if loop.save else None,
+            lambda: self._scope.outcome.owes_rows,
         )
         restorer = Restorer(self.redactor, is_json=loop.schema is not None)
         async with aclosing(self._charts.among(work, for_model=True)) as events:
@@ -215,6 +220,8 @@ class Run:
                 await self._follow(event)
                 for restored in restorer.events_for(event):
                     yield restored
+        if data := await self._deliver("The model"):
+            yield data
         if not loop.save:  # or its scripts were only trials
             self._commit()
 
@@ -254,6 +261,17 @@ class Run:
     @property
     def exit_status(self) -> int:
         return self._scope.outcome.status
+
+    async def _deliver(self, who: str) -> Data | None:
+        """The rows of --out, unless they went to a file."""
+        outcome = self._scope.outcome
+        if outcome.owes_rows:
+            error = NoAnswerError(
+                f"{who} never called output(rows), so there is no data for --out."
+            )
+            error.answer = self.result.answer if self.record.prompt else None
+            raise error
+        return await outcome.deliver() if outcome.deliver else None
 
     def _commit(self) -> None:
         for commit in self._scope.outcome.commits:

@@ -31,7 +31,7 @@ async def play_for_model(
     excerpt, error = Excerpt(redactor, limit), None
     try:
         values = redactor.vault.values_for(script)
-        async with aclosing(sandbox.run(script, values, is_data=False)) as events:
+        async with aclosing(sandbox.run(script, values, is_data=False, room=limit)) as events:
             async for event in events:
                 excerpt.allow(sandbox.allowance)
                 if isinstance(event, Failure):

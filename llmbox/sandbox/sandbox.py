@@ -100,11 +100,12 @@ class Sandbox:
         return Confinement(**worker.report.header)
 
     async def run(
-        self, script: str, values: Mapping[str, str], is_data: bool
+        self, script: str, values: Mapping[str, str], is_data: bool, room: int | None = None
     ) -> AsyncGenerator[Output | Progress | Failure, None]:
         """`values` are what the script's placeholders stand for.
 
         With `is_data`, a program reads the output, so the last value is never abridged.
+        `room` is how much of the output will be seen, if not all.
         """
         worker = await self._take_worker()
         clock, self.allowance, self.notes = Clock(self._limits.timeout), 0, []
@@ -113,7 +114,8 @@ class Sandbox:
         next_report = time.monotonic() + _QUIET_SECONDS
         try:
             await worker.send(
-                {"is_data": is_data, "values": values}, script.encode(errors="replace")
+                {"is_data": is_data, "values": values, "room": room},
+                script.encode(errors="replace"),
             )
             while (frame := await worker.receive()).header.get("type") != "end":
                 if frame.header.get("type") == "print":

@@ -8,7 +8,7 @@ from typing import AnyStr
 
 from llmbox.errors import CallError
 from llmbox.notes import Note, Tally
-from llmbox.reader.job import Found
+from llmbox.reader.job import Found, Remote
 from llmbox.reader.report import ReadReport
 from llmbox.sources import compression
 from llmbox.sources.spool import Spool
@@ -40,6 +40,7 @@ class Content:
         self.inner = ""  # the path or glob that is wanted, if this is an archive
         self.companions: dict[str, int] = {}  # a database's other files, by their endings
         self.table = 0  # which of a query's tables it is for
+        self.remote: Remote | None = None
         self.identity: Identity | None = None
         self.reopen: Callable[[ReadReport], Iterable[bytes]] = lambda _: pieces
         self.new_file: Callable[[], int | None] = lambda: None  # for a spool
@@ -89,6 +90,7 @@ class Content:
         copy = Content(self.name, self.reopen(report := ReadReport()), self.size, report)
         copy.reopen, copy.new_file, copy.inner = self.reopen, self.new_file, self.inner
         copy.descriptor, copy.companions, copy.mtime = self.descriptor, self.companions, self.mtime
+        copy.remote = self.remote
         return copy
 
     def settle(self) -> int:

@@ -20,11 +20,16 @@ _EXTENSIONS: dict[Kind, tuple[str, ...]] = {
 
 
 def kind_of(name: str) -> Kind:
+    name = without_query(name)
     if _ARCHIVE.search(name):
         return "archive"
     base = unrotated(name).lower()
     kinds = (kind for kind, endings in _EXTENSIONS.items() if base.endswith(endings))
     return next(kinds, "log" if _LOG.search(base) else "other")
+
+
+def without_query(name: str) -> str:
+    return re.split("[?#]", name)[0] if name.startswith(("http://", "https://")) else name
 
 
 def unrotated(name: str) -> str:

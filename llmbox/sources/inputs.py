@@ -89,7 +89,12 @@ class Inputs:
                 content = arriving(file.name, file.descriptor, report, file.wait_for_more)
             else:
                 last_lines = None if file.inner else self._last_lines
-                content = stored(file.name, file.descriptor, report, last_lines)
+                content = stored(
+                    file.name, file.descriptor, report, last_lines, None, bool(file.remote)
+                )
+            if remote := file.remote:  # the copy's own inode and time say nothing
+                content.remote, content.mtime = remote, remote.mtime
+                content.identity = file.name, remote.version
             content.found, content.inner, content.table = file.found, file.inner, file.table
             content.companions, content.new_file = dict(file.companions), self._given.new_file
             yield content

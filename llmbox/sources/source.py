@@ -3,6 +3,7 @@
 from typing import Literal, Protocol
 
 from llmbox.reader.client import Supply
+from llmbox.sandbox.capability import Call
 
 # What names are wanted for:
 #   file     one file, or one member of an archive
@@ -20,6 +21,10 @@ class Source(Protocol):
 
     def claims(self, name: str) -> bool:
         """Whether a name in a query, or that of a file it supplied, is one of its own."""
+
+    def prepare(self, name: str, call: Call) -> str:
+        """A query is about to read it. Gives the name that it is to be supplied by."""
+        return name
 
     def supply(self, names: list[str], use: Use) -> Supply:
         """Checks and opens them as the reader asks. A failure comes after the files before it."""

@@ -2,9 +2,12 @@
 
 import os
 import weakref
+from collections.abc import Iterator
 
 from llmbox.errors import no_room
 from llmbox.system.temporary import unnamed_file
+
+_PIECE_SIZE = 1 << 20
 
 
 class Spool:
@@ -29,6 +32,9 @@ class Spool:
                 rest = rest[count:]
         except OSError as error:
             raise no_room(self._what, error) from error
+
+    def pieces(self) -> Iterator[bytes]:
+        return (self[at : at + _PIECE_SIZE] for at in range(0, self._size, _PIECE_SIZE))
 
     def __len__(self) -> int:
         return self._size

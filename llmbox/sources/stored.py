@@ -17,6 +17,7 @@ def stored(
     report: ReadReport,
     last_lines: int | None = None,
     span: Sequence[int | None] | None = None,
+    is_copy: bool = False,
 ) -> Content:
     """The file as it is now: lines added later are left out, so that a busy log has an end.
 
@@ -47,14 +48,17 @@ def stored(
 
     status = os.fstat(descriptor)
     size = status.st_size  # 0 for the kernel's files, whatever they hold
-    report.opened(name, (status.st_dev, status.st_ino))
+    if not is_copy:  # whose inode may be that of the one before it
+        report.opened(name, (status.st_dev, status.st_ino))
     start = 0 if last_lines is None else _start_of_tail(descriptor, size, last_lines)
     if span:
         start, size = min(span[0] or 0, size), min(size if span[1] is None else span[1] or 1, size)
     content = Content(name, pieces(), size - start, report)
     content.descriptor, content.mtime = descriptor, status.st_mtime
     content.identity = status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns
-    content.reopen = lambda other: stored(name, descriptor, other, span=(0, size)).raw()
+    content.reopen = lambda other: stored(
+        name, descriptor, other, span=(0, size), is_copy=is_copy
+    ).raw()
     return content
 
 

@@ -24,7 +24,7 @@ _POSTGRES_CSV = re.compile(r'[\d-]{10} [\d:.]+ \S+?,(?:"[^"]*")?,(?:"[^"]*")?,\d
 
 def is_log(content: Content, names: Collection[str]) -> bool:
     """`names` are those in the query. A file that is a table as it stands is read as one."""
-    kind = file_kinds.kind_of(os.path.basename(content.name))
+    kind = file_kinds.kind_of(os.path.basename(file_kinds.without_query(content.name)))
     format_name = tables.format_of(content, TableOptions()).name
     if format_name not in ("JSON", "CSV"):
         return False

@@ -37,7 +37,7 @@ def test_the_saved_script_runs_on_newer_data_with_no_key_and_only_what_it_used(l
             "fs.write('out/n', fs.read('logs/a.log'))",
             "--mount {root}/logs:ro --mount {root}/out:rw",
         ),
-        ("http.get('{url}/')", "--allow-host {host}"),
+        ("http.get('{url}/')", "--allow-host {host}:ro"),
         ("process.env.A", "--env A"),
         ("1", ""),
     ],

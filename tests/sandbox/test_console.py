@@ -1,6 +1,6 @@
 import json
 
-from driving import printed
+from driving import block, printed
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from node import in_node, needs_node
@@ -78,3 +78,16 @@ def test_a_table_is_aligned():
         "│ 0       │ '09' │ 2      │",
         "└─────────┴──────┴────────┘",
     ]
+
+
+def test_the_room_that_is_left_decides_the_depth(llm):
+    deep = "const deep = {a: {b: {c: {d: {name: 'limit', big: {text: 'x'.repeat(700)}}}}}};"
+    model = llm(block(f"{deep} console.log(deep); console.log(deep)"), "Done.")
+    llmbox.ask("go", provider="anthropic", max_output=1200)
+    told = model.requests[1].texts[-1]
+    assert (told.count("x" * 700), told.count("name: 'limit'"), told.count("[Object]")) == (1, 2, 1)
+
+
+def test_a_value_that_branches_without_end_is_still_shown():
+    script = "let tree = 1; for (let i = 0; i < 60; i++) tree = [tree, tree]; console.log(tree)"
+    assert "[Array]" in printed(script)

@@ -11,7 +11,7 @@ declare namespace fs {
   function patterns(sourceOrFolder, options?: LogOptions): { pattern; count; level; first: Entry; last }[];
   // One DuckDB SELECT. Prefer it for totals, groups and joins: from 'a.csv', 'ev/*.ndjson.gz', 'a.parquet', 'shop.db/items', 'book.xlsx/Sheet', or 'app.log*', whose columns are an Entry's and its fields
   function sql(query: string, params?): object[]; // with params {rows}, your own objects are a table: from $rows
-  function data(path): any; // JSON, YAML, TOML or XML
+  function data(path): any; // JSON, YAML, TOML, XML or HTML
   function tail(path, count): string[];
   function read(path, options?: { encoding }): string;
   function bytes(path): Uint8Array;

@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 
 from llmbox.capabilities.fs.browsing import Browsing
-from llmbox.capabilities.fs.changes import Changes
 from llmbox.capabilities.fs.citing import Citing
 from llmbox.capabilities.fs.following import Following
 from llmbox.capabilities.fs.narrowing import narrowest
@@ -12,6 +11,7 @@ from llmbox.capabilities.fs.shortcuts import Shortcuts
 from llmbox.capabilities.fs.writing import Writing
 from llmbox.capabilities.protocol import Needs, Scope
 from llmbox.capabilities.readers import queries_of, readers_for
+from llmbox.history.changes import Changes
 from llmbox.history.journal import Journal
 from llmbox.history.state import Cursors
 from llmbox.preview.files import preview

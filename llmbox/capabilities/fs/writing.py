@@ -2,30 +2,25 @@
 
 import asyncio
 import errno
-import json
 import os
-from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import aclosing, nullcontext
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from llmbox.capabilities.fs import editing, lossy_text
-from llmbox.capabilities.fs.changes import Changed, Changes, state_at
+from llmbox.capabilities.fs import editing
 from llmbox.effects.gate import Detail, Gate, not_done
 from llmbox.errors import CallError
-from llmbox.formats.jobs import WriteRows
-from llmbox.formats.parts import Layout
 from llmbox.formats.tables import format_for
 from llmbox.formats.text.editing import encoded_for, encoded_like
+from llmbox.history.changes import Changed, Changes, state_at
 from llmbox.notes import Note
-from llmbox.reader.client import Opened, Reader, Supply
+from llmbox.reader.client import Reader
 from llmbox.reading.queries import Queries
+from llmbox.reading.row_files import row_file
 from llmbox.sandbox.capability import Call, Method, Result
 from llmbox.sources import compression
-from llmbox.sources.mounts import disk
+from llmbox.sources.mounts import disk, lossy_text
 from llmbox.sources.mounts.mounts import Mounts, PathRefusal, Place
-from llmbox.sources.spool import Spool
 from llmbox.system.drafts import system_error
 from llmbox.system.writers import BeingWritten
 
@@ -84,35 +79,18 @@ class Writing:
         return Result()
 
     async def _write_rows(self, call: Call, path: str) -> Result:
-        """The body is JSON: the columns, and those with dates."""
-        place, rows = self._writable_file(path), self._queries.rows[call.argument("spool", int)]
-        kind, count = path.rpartition(".")[2].lower(), call.argument("count", int)
-        start = rows[:2000].decode(errors="ignore").split("\n")[:5]
-        chosen: dict[str, Any] = {name: call.optional(name, str) for name in ("sheet", "encoding")}
-        layout = Layout(kind, rows=count, **json.loads(call.body), **chosen)
-        is_text, state = not format_for(path).starts, state_at(place)
-        await self._guard_text(place, is_text and await lossy_text.is_in(rows))
-        data, notes = rows, list[Note]()
-        if format_for(path).writer:
-            with disk.open_file(place) if state else nullcontext() as old:
-                opened = [
-                    Opened(place.path, x) for x in (rows.descriptor, old and old.fileno()) if x
-                ]
-                data, notes = await _gathered(
-                    self._queries.reader.stream(WriteRows(layout), Supply.of(*opened))
-                )
+        place = self._writable_file(path)
+        made = await row_file(self._queries, call, place.path, place)
+        (self._lossy.add if made.is_lossy else self._lossy.discard)(place.real)
 
         def detail() -> Awaitable[str] | str:
-            if not is_text or len(data) > editing.MAX_DIFFED:
-                replacing = " It replaces the file that is there." * bool(state_at(place))
-                return "\n".join([f"{count:,} rows, as {kind}.{replacing} The first:", *start])
-            return self._diff(place.path, _head(place, editing.MAX_DIFFED + 1), data[:])
+            if format_for(path).starts or len(made.data) > editing.MAX_DIFFED:
+                return made.summary
+            return self._diff(place.path, _head(place, editing.MAX_DIFFED + 1), made.data[:])
 
-        act = partial(self._changes.write, place, data)
-        if kind == "xlsx":  # it was made from the old workbook, which must not have changed since
-            act = partial(self._changes.replace, place, data, state)
-        done = await self._carry_out(call, place, detail, act, len(data))
-        return replace(done, notes=[*notes, *done.notes])
+        act = partial(made.write, self._changes, place)
+        done = await self._carry_out(call, place, detail, act, len(made.data))
+        return replace(done, notes=[*made.notes, *done.notes])
 
     async def _append(self, call: Call, path: str) -> Result:
         place, data = self._writable_file(path), call.body
@@ -281,13 +259,3 @@ def _head(place: Place, size: int) -> bytes | None:
             return file.read(size)
     except FileNotFoundError:
         return None
-
-
-async def _gathered(results: AsyncGenerator[Result, None]) -> tuple[Spool, list[Note]]:
-    made, notes = Spool("fs.writeRows"), list[Note]()
-    async with aclosing(results):
-        async for result in results:
-            assert not isinstance(result.body, str)
-            made.add(result.body)
-            notes += result.notes
-    return made, notes

@@ -2,25 +2,9 @@
 "use strict";
 
 const { request: later } = require("runtime/bridge");
-const { encode } = require("runtime/memory");
 const { URLSearchParams } = require("runtime/url");
+const { Blob, FormData, outgoing } = require("http/bodies");
 const { Headers, QUERY_ADVICE } = require("http/headers");
-
-const isBinary = (body) => body instanceof ArrayBuffer || ArrayBuffer.isView(body);
-const isBody = (body) => typeof body === "string" || isBinary(body) || body instanceof URLSearchParams;
-
-// A body as bytes of its own, with its content type put in the headers unless they have one.
-function outgoing(body, headers) {
-  if (body === undefined || body === null) return undefined;
-  if (body instanceof ArrayBuffer) return new Uint8Array(body.slice(0));
-  if (isBinary(body)) return new Uint8Array(body.buffer, body.byteOffset, body.byteLength).slice();
-  if (!isBody(body) && typeof body === "object") {
-    throw new TypeError("A body is a string, bytes or URLSearchParams. For JSON: JSON.stringify");
-  }
-  const type = body instanceof URLSearchParams ? "application/x-www-form-urlencoded" : "text/plain";
-  if (!headers.has("content-type")) headers.set("content-type", `${type};charset=UTF-8`);
-  return encode(`${body}`);
-}
 
 // Other clients have these options. If one were ignored, the response would still look right.
 const FOREIGN = ["params", "query", "searchParams", "qs", "json", "data", "form", "auth"];
@@ -33,9 +17,20 @@ function refuseForeign(options) {
 const MARKS = { efbb: "utf-8", fffe: "utf-16le", feff: "utf-16be" };
 let contentOf, charsetOf;
 
+const isStream = (body) => Boolean(body?.[Symbol.asyncIterator]);
+
+// A stream is gathered at once, so its content is a promise of the bytes.
+function contentFor(body, headers) {
+  if (!isStream(body)) return outgoing(body, headers);
+  const bytes = Array.fromAsync(body).then((chunks) => new Blob(chunks).bytes());
+  bytes.catch(() => {}); // whoever reads the body gets the failure
+  return bytes;
+}
+
 class Body {
   #bytes;
   #charset;
+  #stream;
   #used = false;
 
   static {
@@ -43,8 +38,8 @@ class Body {
     charsetOf = (body) => body.#charset;
   }
 
-  constructor(bytes, charset) {
-    [this.#bytes, this.#charset] = [bytes, charset];
+  constructor(body, headers, charset) {
+    [this.#bytes, this.#charset] = [body instanceof Promise ? body : contentFor(body, headers), charset];
   }
 
   get bodyUsed() {
@@ -52,16 +47,27 @@ class Body {
   }
 
   get body() {
-    const chunks = (async function* (self) {
+    const chunks = async function* (self) {
       yield await self.bytes();
-    })(this);
-    return Object.assign(chunks, { getReader: () => ({ read: () => chunks.next() }), cancel() {} });
+    };
+    return (this.#stream ??= require("http/streams").ReadableStream.from(chunks(this)));
   }
 
   bytes() {
     if (this.#used) return Promise.reject(new TypeError("The body has already been read"));
     this.#used = true;
     return Promise.resolve(this.#bytes ?? new Uint8Array(0));
+  }
+
+  blob() {
+    return this.bytes().then((bytes) => new Blob([bytes], { type: this.headers.get("content-type") ?? "" }));
+  }
+
+  async formData() {
+    if (/^multipart/i.test(this.headers.get("content-type"))) throw new TypeError("formData() cannot read a multipart body here. Use text()");
+    const form = new FormData();
+    for (const [name, value] of new URLSearchParams(await this.text())) form.append(name, value);
+    return form;
   }
 
   arrayBuffer() {
@@ -87,7 +93,7 @@ class Request extends Body {
     refuseForeign(init);
     const base = input instanceof Request ? input : {};
     const headers = new Headers(init?.headers ?? base.headers);
-    super(outgoing(init?.body ?? (base === input ? contentOf(base) : undefined), headers));
+    super(init?.body ?? (base === input ? contentOf(base) : undefined), headers);
     this.url = base.url ?? `${input}`;
     this.method = `${init?.method ?? base.method ?? "GET"}`.toUpperCase();
     this.headers = headers;
@@ -107,7 +113,7 @@ class Response extends Body {
 
   constructor(body, init = {}) {
     const headers = new Headers(init.headers);
-    super(outgoing(body, headers), init.charset);
+    super(body, headers, init.charset);
     const { status = 200, statusText = "", url = "", redirected = false } = init;
     Object.assign(this, { status, statusText, ok: status >= 200 && status < 300, url, redirected });
     this.headers = headers;
@@ -124,7 +130,8 @@ async function send(input, init) {
   signal?.throwIfAborted();
   const headers = Object.fromEntries(request.headers);
   const args = { url: require("runtime/restored").inUrl(url), method, headers, follow: redirect === "follow" };
-  const { result, cancel } = later("http.bytes", args, contentOf(request));
+  const content = contentOf(request);
+  const { result, cancel } = later("http.bytes", args, content instanceof Promise ? await content : content);
   const abort = () => cancel(signal.reason);
   signal?.addEventListener("abort", abort);
   try {
@@ -143,4 +150,4 @@ async function send(input, init) {
 // Through `then`, so that a failure that nobody handles is noticed (runtime/rejections.js).
 const fetch = (input, init) => send(input, init).then();
 
-Object.assign(exports, { fetch, Headers, Request, Response, isBody, outgoing, refuseForeign });
+Object.assign(exports, { fetch, Request, Response, refuseForeign });

@@ -12,19 +12,20 @@ if TYPE_CHECKING:
 def _rule(text: str) -> "HostRule":
     from llmbox.capabilities.http.hosts import HostRule
 
-    return HostRule.parse(text, "--allow-host")
+    return HostRule.parse(text)
 
 
 _ALLOW_HOST = Flag(
     "--allow-host",
-    "Grant HTTP to these hosts only. *.example.com and @public work.",
-    "HOST[:PORT]",
+    "Grant HTTP to these hosts only: GET and POST; with :ro, only GET; with :rw, any method."
+    " *.example.com and @public work.",
+    "HOST[:PORT][/PATH][:ro|:rw]",
     _rule,
 )
 _SECRET = Flag(
     "--secret",
-    "Let scripts send a variable to a host in a header, without seeing it.",
-    "VAR@HOST[:PORT]",
+    "Let scripts send a variable to a host, without seeing it.",
+    "VAR@HOST[:PORT][:ro|:rw]",
     Secret.parse,
     parse_pair=Secret.parse,
 )
@@ -34,7 +35,9 @@ _SECRET = Flag(
 class HttpGrant:
     TRAITS: ClassVar = Traits({"http": "--http", "fetch": "--http"}, [REQUESTS], ["http"])
 
-    http: Annotated[bool, Flag("--http", "Grant HTTP to any host, internal ones included.")] = False
+    http: Annotated[bool, Flag("--http", "Grant GET and POST to any host, internal ones too.")] = (
+        False
+    )
     allow_hosts: Annotated["tuple[HostRule, ...]", _ALLOW_HOST] = ()
     secrets: Annotated[tuple[Secret, ...], _SECRET] = ()
 
@@ -54,7 +57,7 @@ class HttpGrant:
             return None
         from llmbox.capabilities.http.host import Http
 
-        return scope.own.hold(Http(None if self.is_open else self.allow_hosts, self.secrets, scope))
+        return scope.own.hold(Http(self.allow_hosts, self.is_open, self.secrets, scope))
 
 
 GRANT = HttpGrant

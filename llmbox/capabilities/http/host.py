@@ -1,119 +1,140 @@
-from collections.abc import Sequence
+import asyncio
+import io
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-import httpx2
-import webencodings
-
 from llmbox.capabilities.http.client import Client
-from llmbox.capabilities.http.hosts import PUBLIC, HostRule
-from llmbox.capabilities.http.messages import Request, Response
-from llmbox.capabilities.http.reach import Reach, Target
-from llmbox.capabilities.http.receipt import REQUESTS, Requested
+from llmbox.capabilities.http.consent import Consent
+from llmbox.capabilities.http.hosts import PUBLIC, HostRule, Mode
+from llmbox.capabilities.http.messages import Response, request_of
+from llmbox.capabilities.http.narrowing import Footprint
+from llmbox.capabilities.http.paging import Unread
+from llmbox.capabilities.http.reach import Reach
 from llmbox.capabilities.http.secrets import SecretKeeper
+from llmbox.capabilities.http.source import Responses
 from llmbox.capabilities.protocol import Needs, Scope
+from llmbox.capabilities.readers import readers_for
 from llmbox.config.variables import Secret, Secrets
-from llmbox.effects.gate import not_done
+from llmbox.errors import CallError
 from llmbox.notes import Note
 from llmbox.sandbox.capability import Call, Method, Result
 from llmbox.sources.mounts.mounts import Mounts
 from llmbox.sources.text import Decoder
 
-_SHOWN = 1 << 16  # of a body, for approval
+AT_ONCE = 16
+MAX_WHOLE_MB = 64
 _CAUTION = "with --http, scripts can send mounted files anywhere; --allow-host would narrow it."
-_DRY_RUN = Response("", 200, "Dry run", httpx2.Headers(), None, b'{"dryRun": true}')
+_READERS = ("lines", "rows", "data", "logHeads", "logLines", "sql")
 
 
 class Http:
-    """`hosts` is None for any host."""
-
     folder = Path(__file__).parent
 
     def __init__(
-        self, hosts: Sequence[HostRule] | None, secrets: Sequence[Secret], scope: Scope
+        self, hosts: Sequence[HostRule], is_open: bool, secrets: Sequence[Secret], scope: Scope
     ) -> None:
-        keeper = SecretKeeper(secrets)
-        self._rules = None if hosts is None else [*hosts, *keeper.hosts]
-        self._client = Client(Reach(self._rules), keeper, self._sent)
-        self._used: set[str] = set()
-        self._gate = scope.gate
+        self._keeper, self._consent = SecretKeeper(secrets), Consent(scope)
+        self._reach = Reach([*hosts, *self._keeper.hosts], is_open)
+        self._client = Client(self._reach, self._keeper, scope.gate, self._consent)
+        self._turns = asyncio.Semaphore(AT_ONCE)
         self._secrets = Secrets(secrets)
         if secrets:
             scope.own.hold(self._secrets)
-        if hosts is None and scope.own.get(Mounts) is not None:
+        if is_open and scope.own.get(Mounts) is not None:
             scope.cautions.append(_CAUTION)
-        self.methods: dict[str, Method] = {"http.text": self._text, "http.bytes": self._bytes}
+        self._unread = Unread(scope.reader, scope.gate.ledger.noted)
+        self._responses = Responses(self._client, self._unread)
+        scope.afterwords.append(self._after_script)
+        readers = readers_for("http", self._responses, scope).methods
+        for name in (f"http.{each}" for each in _READERS if secrets):
+            readers[name] = partial(self._scrubbed, readers[name])
+        self.methods: dict[str, Method] = readers | {
+            "http.open": self._responses.open,
+            "http.text": self._text,
+            "http.bytes": self._bytes,
+        }
 
     @property
     def description(self) -> str:
-        hosts = ", ".join(dict.fromkeys(map(str, self._rules)) if self._rules else ["any host"])
-        text = (self.folder / "api.d.ts").read_text("utf-8")
-        return text.replace("$hosts", hosts.replace(PUBLIC, "any public host"))
+        return self._described("api.d.ts")
+
+    @property
+    def brief(self) -> str:
+        return self._described("brief.d.ts")
 
     def forget_use(self) -> None:
-        self._used, self._secrets.used = set(), set()
+        self._client.footprint, self._secrets.used = Footprint(), set()
 
     def needs(self) -> Needs:
-        secrets = tuple(each for each in self._secrets.all if each.variable in self._secrets.used)
-        return Needs({"allow_hosts": sorted(self._used), "secrets": secrets})
+        footprint, secrets = self._client.footprint, self._secrets
+        used = tuple(footprint.narrowed(x) for x in secrets.all if x.variable in secrets.used)
+        return Needs({"allow_hosts": [*footprint.hosts()], "secrets": used})
 
     async def aclose(self) -> None:
+        self._consent.learn()  # for the session's later questions
+        await self._responses.forget()
         await self._client.aclose()
 
+    def _described(self, file: str) -> str:
+        modes: dict[str, Mode] = {}
+        for rule in self._reach.rules:
+            place = rule.place.replace(PUBLIC, "any public host")
+            modes[place] = min(rule.mode, modes.get(place, rule.mode))
+        modes |= (
+            {"any other host" if modes else "any host": Mode.POST} if self._reach.is_open else {}
+        )
+        hosts = ", ".join(f"{place} ({mode.methods})" for place, mode in modes.items())
+        return (self.folder / file).read_text("utf-8").replace("$hosts", hosts)
+
+    async def _after_script(self) -> str:
+        await self._responses.forget()
+        return await self._unread.after_script()
+
+    async def _scrubbed(self, method: Method, call: Call) -> AsyncGenerator[Result, None]:
+        """A secret in a compressed file can be seen only once the reader has unpacked it."""
+        results = method(call)
+        assert isinstance(results, AsyncGenerator)
+        async with aclosing(results):
+            async for result in results:
+                if self._responses.has_packed and not isinstance(result.body, str):
+                    result = replace(result, body=self._keeper.scrub(bytes(result.body)))
+                yield result
+
     async def _bytes(self, call: Call) -> Result:
-        response, notes = await self._request(call)
-        return Result(_describe(response), response.body, notes)
+        response, body, notes = await self._whole(call)
+        return Result(_describe(response), body, notes)
 
     async def _text(self, call: Call) -> Result:
-        response, notes = await self._request(call)
-        decoder = Decoder(_charset(response))
-        text = decoder.decode(response.body, final=True)
+        response, body, notes = await self._whole(call)
+        decoder = Decoder(response.charset)
+        text = decoder.decode(body, final=True)
         warning = f"{response.url} is not all text. For its bytes, use fetch and arrayBuffer()."
         return Result(_describe(response), text, [Note(warning)] if decoder.lossy else notes)
 
-    async def _request(self, call: Call) -> tuple[Response, Sequence[Note]]:
-        """The response, and any notes."""
-        given = call.argument("headers", dict)
-        headers = {name.lower(): str(value).strip(" \t") for name, value in given.items()}
-        target = Target.parse(call.argument("url", str))
-        request = Request(call.argument("method", str).upper(), target, headers, call.body)
-        addresses = await self._client.check(request)
-
-        async def admit(request: Request) -> bool:
-            def body() -> str:
-                return request.body[:_SHOWN].decode(errors="replace") + "…" * (
-                    len(request.body) > _SHOWN
-                )
-
-            return request.only_reads or await self._gate.admits(
-                call, request.method, request.target.url, body, request.target.origin
-            )
-
-        if not await admit(request):
-            self._note_use(target)
-            return _DRY_RUN, not_done(request.method, target.url).notes
-        follow = call.optional("follow", bool) is not False
-        deadline = call.clock.deadline
-        return await self._client.fetch(request, addresses, follow, deadline, call.room, admit), ()
-
-    def _note_use(self, target: Target) -> None:
-        """A host with no port grants them all, so a default one stays unless that was granted."""
-        host, port = target.host, target.port
-        rules = self._rules or []
-        named = [each for each in rules if each.names(host, port)]
-        covering = named or [each for each in rules if each.is_public_for(port)]
-        any_port = self._rules is None or any(each.port is None for each in covering)
-        self._used.add(target.authority if any_port else f"{host}:{port}")
-
-    def _sent(self, request: Request, status: int | None) -> None:
-        self._note_use(request.target)
-        self._gate.ledger.add(REQUESTS, Requested(request.method, request.target.url, status))
-        if not request.only_reads:
-            self._gate.happened(request.method, request.target.url)
+    async def _whole(self, call: Call) -> tuple[Response, bytes, Sequence[Note]]:
+        request, body = request_of(call, call.argument("url", str), call.body), io.BytesIO()
+        async with self._turns:
+            follow = call.optional("follow", bool) is not False
+            response, notes = await self._client.send(request, call, follow)
+            async with aclosing(response):
+                _require_fits(response.declared_size, response.url)
+                async for piece in response.body:
+                    _require_fits(body.tell() + len(piece), response.url)
+                    await call.room.take(len(piece))
+                    body.write(piece)
+        return response, body.getvalue(), notes
 
 
-def _charset(response: Response) -> str | None:
-    encoding = webencodings.lookup(response.charset or "")
-    return encoding.name if encoding else None
+def _require_fits(size: int, url: str) -> None:
+    if size > MAX_WHOLE_MB << 20:
+        message = (
+            f"EFBIG: the response from {url} is over {MAX_WHOLE_MB} MB, the most that comes whole."
+            " http.lines, http.rows, http.logs and http.sql stream one of any size."
+        )
+        raise CallError("EFBIG", message)
 
 
 def _describe(response: Response) -> dict[str, object]:
@@ -122,6 +143,6 @@ def _describe(response: Response) -> dict[str, object]:
         "status": response.status,
         "statusText": response.reason,
         "headers": response.headers.multi_items(),
-        "charset": _charset(response),
+        "charset": response.charset,
         "redirected": response.redirected,
     }

@@ -2,14 +2,18 @@
 
 import re
 from base64 import b64encode
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 from urllib.parse import unquote_to_bytes
 
 import httpx2
+import webencodings
 
+from llmbox.capabilities.http.hosts import Mode
 from llmbox.capabilities.http.reach import Target
 from llmbox.errors import CallError
+from llmbox.sandbox.capability import Call
 from llmbox.version import __version__
 
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
@@ -17,6 +21,8 @@ _FIELD_VALUE = re.compile(r"[\t\x20-\x7e\x80-\xff]*")
 _OURS_TO_SET = ("host", "content-length", "transfer-encoding", "connection", "upgrade")
 _FOR_ANY_ORIGIN = ("content-type", "range", "if-range")
 _DEFAULTS = {"user-agent": f"llmbox/{__version__}", "accept": "*/*"}
+_OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
+_OVERRIDING_FIELD = re.compile(rb'(?:(?:^|&)_method=|name="_method"\s+)(\w+)')
 _FORBIDDEN_METHODS = ("CONNECT", "TRACE", "TRACK")  # as on the web
 
 
@@ -38,8 +44,21 @@ class Request:
                 raise CallError("ERR_INVALID_CHAR", message)
 
     @property
+    def media_type(self) -> str:
+        return _media_type(self.headers)
+
+    @property
+    def acts_as(self) -> str:
+        """Its method, or a weightier one that it asks the server to take it for."""
+        fields = self.target.path.partition("?")[2].encode()
+        fields += b"&" + self.body if "form" in self.media_type else b""
+        asked = [self.headers[each] for each in _OVERRIDES if each in self.headers]
+        asked += map(bytes.decode, _OVERRIDING_FIELD.findall(unquote_to_bytes(fields)))
+        return max([self.method, *map(str.upper, asked)], key=Mode.for_method)
+
+    @property
     def only_reads(self) -> bool:
-        return self.method in ("GET", "HEAD")
+        return Mode.for_method(self.acts_as) == Mode.READ
 
     def all_headers(self) -> dict[str, str]:
         headers = dict(_DEFAULTS)
@@ -49,6 +68,12 @@ class Request:
         headers |= {name: text for name, text in self.headers.items() if name not in _OURS_TO_SET}
         # What can be unpacked, and so scrubbed. A part of a compressed body cannot.
         return headers | {"accept-encoding": "identity" if "range" in headers else "gzip, deflate"}
+
+    def following(self, target: Target) -> Self:
+        """For the next page, on the same origin."""
+        target = replace(target, user=self.target.user, password=self.target.password)
+        headers = {name: text for name, text in self.headers.items() if name != "content-type"}
+        return replace(self, method="GET", target=target, headers=headers, body=b"")
 
     def redirected(self, status: int, location: str) -> Self:
         target, headers = Target.parse(location, self.target), dict(self.headers)
@@ -62,14 +87,60 @@ class Request:
 
 @dataclass(frozen=True)
 class Response:
-    url: str
+    """Its body has yet to come. It must be closed, whether or not that is read."""
+
+    request: Request  # the last, if there were redirects
     status: int
     reason: str
     headers: httpx2.Headers
-    charset: str | None
-    body: bytes
+    body: AsyncGenerator[bytes, None]
+    aclose: Callable[[], Awaitable[None]]
     redirected: bool = False
+
+    @property
+    def url(self) -> str:
+        return self.request.target.url
+
+    @property
+    def is_ok(self) -> bool:
+        return 200 <= self.status < 300
 
     @property
     def location(self) -> str | None:
         return self.headers.get("location") if self.status in (301, 302, 303, 307, 308) else None
+
+    @property
+    def declared_size(self) -> int:
+        return 0 if self.request.method == "HEAD" else int(self.headers.get("content-length", 0))
+
+    @property
+    def media_type(self) -> str:
+        return _media_type(self.headers)
+
+    @property
+    def charset(self) -> str | None:
+        encoding = webencodings.lookup(self._parsed.charset_encoding or "")
+        return encoding.name if encoding else None
+
+    @property
+    def next_page(self) -> Target | None:
+        links = self._parsed.links.values()
+        urls = (x["url"] for x in links if "next" in x.get("rel", "").lower().split())
+        return Target.parse(url, self.request.target) if (url := next(urls, None)) else None
+
+    @property
+    def _parsed(self) -> httpx2.Response:
+        wanted = {x: self.headers[x] for x in ("content-type", "link") if x in self.headers}
+        return httpx2.Response(self.status, headers=httpx2.Headers(wanted, encoding="utf-8"))
+
+
+def request_of(call: Call, url: str, body: bytes) -> Request:
+    given = call.optional("headers", dict) or {}
+    headers = {name.lower(): str(value).strip(" \t") for name, value in given.items()}
+    return Request(
+        (call.optional("method", str) or "GET").upper(), Target.parse(url), headers, body
+    )
+
+
+def _media_type(headers: Mapping[str, str]) -> str:
+    return headers.get("content-type", "").partition(";")[0].strip().lower()

@@ -5,6 +5,7 @@ import socket
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from ipaddress import ip_address
+from typing import NamedTuple
 
 import ada_url
 
@@ -15,7 +16,7 @@ from llmbox.capabilities.http.addresses import (
     is_public,
     parse_address,
 )
-from llmbox.capabilities.http.hosts import HostRule
+from llmbox.capabilities.http.hosts import HostRule, Mode, deciding
 from llmbox.errors import CallError
 from llmbox.sandbox.capability import Refusal
 from llmbox.system.threads import in_thread
@@ -70,6 +71,13 @@ class Target:
         return self.origin + self.path
 
 
+class Route(NamedTuple):
+    """Where a request may go. Through a proxy a name is not resolved here, and has no addresses."""
+
+    addresses: list[Address]
+    rules: list[HostRule]  # all those for its host
+
+
 async def resolve(host: str) -> list[Address]:
     try:
         found = await in_thread(lambda: socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
@@ -79,30 +87,64 @@ async def resolve(host: str) -> list[Address]:
 
 
 class Reach:
-    """`rules` is None for any host."""
+    """With `is_open`, whatever no rule covers is allowed too, as by a rule with no mode."""
 
-    def __init__(self, rules: Sequence[HostRule] | None, resolver: Resolver = resolve) -> None:
-        self._rules = rules
+    def __init__(
+        self, rules: Sequence[HostRule], is_open: bool = False, resolver: Resolver = resolve
+    ) -> None:
+        self.rules, self.is_open = rules, is_open
         self._resolver = resolver
 
-    async def addresses(self, target: Target, proxied: bool, from_public: bool) -> list[Address]:
-        """Through a proxy a name is not resolved here, and the list is empty."""
-        where, port = target.authority, target.port
-        unlisted = HostRefusal(
-            where, f"it is not an allowed host; --allow-host {where} would allow it"
-        )
-        named = self._rules is None or any(rule.names(target.host, port) for rule in self._rules)
+    def names(self, target: Target) -> bool:
+        return any(rule.names(target.host, target.port) for rule in self.rules)
+
+    def rules_for(self, target: Target, is_public: bool) -> list[HostRule]:
+        host, port = target.host, target.port
+        return [
+            x for x in self.rules if x.names(host, port) or (is_public and x.is_public_for(port))
+        ]
+
+    def require_reachable(self, target: Target) -> None:
         literal = parse_address(target.host)
         if target.host.rstrip(".") in METADATA_NAMES or (literal and is_forbidden(literal)):
-            raise HostRefusal(where, _NEVER)
-        if not named and not any(rule.is_public_for(port) for rule in self._rules or ()):
-            raise unlisted  # before resolving: even a look-up carries the name to its owner
+            raise HostRefusal(target.authority, _NEVER)
+
+    async def route(self, target: Target, method: str, proxied: bool, from_public: bool) -> Route:
+        where, literal = target.authority, parse_address(target.host)
+        self.require_reachable(target)
+        if not (self.is_open or self.rules_for(target, is_public=True)):
+            raise _unlisted(target, method)  # even a look-up carries the name to its owner
         addresses = [literal] if literal else [] if proxied else await self._resolver(target.host)
         if any(map(is_forbidden, addresses)):
             raise HostRefusal(where, _NEVER)
         public = all(map(is_public, addresses)) if addresses else not _LOCAL.search(target.host)
         if not public and from_public:
             raise HostRefusal(where, "a public server may not redirect to a private address")
-        if not public and not named:
-            raise unlisted
-        return addresses
+        rules = self.rules_for(target, public)
+        self._require_allowed(target, method, rules)
+        return Route(addresses, rules)
+
+    def _require_allowed(self, target: Target, method: str, rules: list[HostRule]) -> None:
+        needed, rule = Mode.for_method(method), deciding(rules, target.path)
+        where, path = target.authority, cut(target.path.partition("?")[0].rstrip("/"), 200)
+        for_the_path = f"--allow-host {where}{path}{needed.suffix}"
+        if rule and needed > rule.mode:
+            ties = [x for x in rules if x.path == rule.path and x.mode < needed]
+            wider = " with ".join(f"{x.flag}{x.place}{needed.suffix}" for x in ties)
+            flags = f"{for_the_path} or {wider}" if len(path) > len(rule.path) else wider
+            reason = f"{rule.flag}{rule} does not allow {method}; {flags} would allow it"
+        elif rule or (self.is_open and needed <= Mode.POST):
+            return
+        elif self.is_open:
+            reason = f"--http does not allow {method}; --allow-host {where}:rw would allow it"
+        elif rules:
+            paths = ", ".join(dict.fromkeys(each.path for each in rules))
+            reason = f"on that host only {paths} is allowed; {for_the_path} would allow it"
+        else:
+            raise _unlisted(target, method)
+        raise HostRefusal(where, reason)
+
+
+def _unlisted(target: Target, method: str) -> HostRefusal:
+    flag = f"--allow-host {target.authority}{Mode.for_method(method).suffix}"
+    return HostRefusal(target.authority, f"it is not an allowed host; {flag} would allow it")

@@ -7,5 +7,5 @@ declare namespace stdin {
   function compare(options?: LogOptions): { text; where; example: Entry }[]; // what went wrong: print it
   function patterns(options?: LogOptions): { pattern; count; level; first: Entry; last }[];
   function sql(query: string, params?): object[]; // one DuckDB SELECT: from stdin
-  function data(options?: { format }): any; // JSON, YAML, TOML or XML
+  function data(options?: { format }): any; // JSON, YAML, TOML, XML or HTML
 }

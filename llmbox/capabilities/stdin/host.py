@@ -13,14 +13,14 @@ from llmbox.preview.jobs import SAMPLE_SIZE
 from llmbox.preview.samples import Sample, Sampler
 from llmbox.reader.client import Supply
 from llmbox.sources.pipes import Pipe
-from llmbox.sources.source import Use
+from llmbox.sources.source import Source, Use
 
 NAME, IN_THE_RECEIPT = "stdin", "<stdin>"
 PATIENCE_SECONDS, SAMPLE_SECONDS = 0.1, 0.5  # of the preview
 _PREVIEW_ROOM = 4000
 
 
-class StandardInput:
+class StandardInput(Source):
     """The capability, and the source that its readers draw on."""
 
     folder = Path(__file__).parent

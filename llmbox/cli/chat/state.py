@@ -22,7 +22,7 @@ from llmbox.sources.mounts.mounts import Mounts
 
 
 class Chat:
-    def __init__(self, session: Session, first: Question) -> None:
+    def __init__(self, session: Session, first: Question, vets_hosts: bool) -> None:
         self.session = session
         self.mounts: Mounts | None = None
         self.console = open_console(stderr=False)
@@ -31,7 +31,9 @@ class Chat:
         self.runs: list[Record] = []
         self.saveable: Run | None = None
         self.is_over = False
-        self._approver = Approver(session.options.effects.confirm, remembers=True)
+        self._approver = Approver(
+            session.options.effects.confirm, remembers=True, vets_hosts=vets_hosts
+        )
         self._told: set[str] = set()
 
     @property

@@ -11,9 +11,11 @@ from llmbox.cli.flags import AsJson, Images, Prompt, Quiet, Yes, with_flags, wit
 from llmbox.cli.render.approval import Approver
 from llmbox.cli.render.ending import ending, print_json
 from llmbox.cli.render.evidence import evidence_lines
+from llmbox.cli.render.rows import stream_for_words, write_rows
 from llmbox.cli.render.streams import complain, is_piped, on_terminal, write, write_data
 from llmbox.cli.signals import run_to_end
-from llmbox.errors import Error, UsageError
+from llmbox.errors import Error, NoAnswerError, UsageError
+from llmbox.outcomes import Data
 from llmbox.providers import images
 from llmbox.runs.options import Options
 from llmbox.runs.question import Question
@@ -41,7 +43,10 @@ def ask(
     question, loop = _question(prompt, image_files), options.loop
     if yes and options.effects.confirm:
         raise UsageError("Give either --yes or --confirm, not both.")
-    wants_one_answer = as_json or loop.schema or loop.save or options.past.report
+    wants_one_answer = (
+        as_json or loop.schema or loop.save or options.past.report or options.grants["out"]
+    )
+    words = stream_for_words(options, as_json)
     if not (prompt or show_prompt or wants_one_answer) and on_terminal():
         return _open_chat(question, options, yes)
     session = Session(with_piped_input(options))
@@ -50,11 +55,17 @@ def ask(
     if not prompt:
         hint = "\nStandard input is data for scripts, not a prompt." if is_piped() else ""
         raise UsageError(EMPTY_PROMPT + hint)
-    run = session.begin(person := Approver(options.effects.confirm, quiet), is_last=True)
+    run = session.begin(
+        person := Approver(options.effects.confirm, quiet, vets_hosts=not yes), is_last=True
+    )
     with ending(run, quiet, as_json) as instead:
-        run_to_end(_follow(question, session, run, person, quiet))
+        try:
+            run_to_end(_follow(question, session, run, person, quiet))
+        except NoAnswerError as error:
+            write(sys.stderr, f"{error.answer}\n" if error.answer else "")  # it may say why
+            raise
         if not as_json:
-            write(sys.stdout, f"{run.result.answer}\n")
+            write(words, f"{run.result.answer}\n")
             shown = (each for each in run.result.citations if each.problem or not quiet)
             write(sys.stderr, "".join(f"{line}\n" for line in evidence_lines(shown)))
         if quiet:  # they were not shown with the scripts' output
@@ -69,7 +80,7 @@ def ask(
                 complain(saved)
 
 
-@with_flags(without={"schema", "save", "report", "confirm"})
+@with_flags(without={"schema", "save", "report", "confirm", "out"})
 def chat(
     *, prompt: Prompt = None, options: Options, image_files: Images = None, yes: Yes = False
 ) -> None:
@@ -94,7 +105,11 @@ async def _follow(
         with open_display(quiet, person) as show:
             async with aclosing(run.ask(question)) as events:
                 async for event in events:
-                    show(event)
+                    if isinstance(event, Data):
+                        with person.make_way():
+                            await write_rows(event)
+                    else:
+                        show(event)
 
 
 def _open_chat(first: Question, options: Options, yes: bool) -> None:
@@ -102,7 +117,7 @@ def _open_chat(first: Question, options: Options, yes: bool) -> None:
     from llmbox.cli.chat.state import Chat
 
     effects = replace(options.effects, confirm=not (yes or options.effects.dry_run))
-    run_to_end(converse(Chat(Session(replace(options, effects=effects)), first)))
+    run_to_end(converse(Chat(Session(replace(options, effects=effects)), first, not yes)))
 
 
 async def _show_prompt(question: Question, session: Session, as_json: bool) -> None:

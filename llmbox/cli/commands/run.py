@@ -12,9 +12,11 @@ from llmbox.cli.render.approval import Approver
 from llmbox.cli.render.charts import show_chart
 from llmbox.cli.render.ending import ending
 from llmbox.cli.render.progress import ProgressLine
+from llmbox.cli.render.rows import stream_for_words, write_rows
 from llmbox.cli.render.streams import complain, write, write_data
 from llmbox.cli.signals import run_to_end
 from llmbox.errors import ChosenStatus, ScriptError, UsageError
+from llmbox.outcomes import Data
 from llmbox.runs.options import Options
 from llmbox.runs.session import Session
 from llmbox.sandbox.capability import Progress
@@ -44,7 +46,8 @@ def run(
     session, person = Session(with_piped_input(options)), Approver(options.effects.confirm, quiet)
     run = session.begin(person, is_last=True)
     whole = Transcript(options.limits.max_memory) if as_json else None
-    is_data = as_json or not sys.stdout.isatty()
+    words = stream_for_words(options, as_json)
+    is_data = as_json or not words.isatty()
 
     async def follow() -> None:
         async with (
@@ -57,9 +60,12 @@ def run(
             async for event in events:
                 if isinstance(event, Output) and not as_json:
                     progress.make_way_for(event.text)
-                    _print(event)
+                    _print(event, words is sys.stdout)
                     if watch := run.assembly.sandbox.watch:
                         await pipes.readers_catch_up(unless=watch)
+                elif isinstance(event, Data):
+                    progress.make_way()
+                    await write_rows(event)
                 elif isinstance(event, Progress):
                     progress.show(event)
                 elif isinstance(event, Chart) and not quiet:
@@ -96,8 +102,8 @@ def _stop_waiting_if_killed(sandbox: Sandbox, error: ScriptError) -> None:
             complain("Nothing was reading the script's output, so the rest of it was dropped.")
 
 
-def _print(output: Output) -> None:
-    if output.stream == "stdout":
+def _print(output: Output, has_stdout: bool) -> None:
+    if output.stream == "stdout" and has_stdout:
         write_data(output.text)
     else:
         write(sys.stderr, output.text)

@@ -8,7 +8,7 @@ from llmbox.runs.options import Options
 from llmbox.runs.session import Session
 
 
-@with_flags(without={"confirm", "report", *ONLY_FOR_A_MODEL} - {"max_output"})
+@with_flags(without={"confirm", "report", "out", *ONLY_FOR_A_MODEL} - {"max_output"})
 def serve(*, options: Options, quiet: Quiet = False) -> None:
     """Offer the sandbox to another agent, as an MCP server on stdio.
 

@@ -12,15 +12,19 @@ from contextlib import AbstractContextManager, nullcontext
 from llmbox.cli.render.streams import inert, write, write_raw
 from llmbox.effects.receipt import Effect
 from llmbox.errors import UsageError
+from llmbox.system.wording import cut
 
 _COLOURS = {"+": "32", "-": "31", "@": "36"}
 _WORDS = {"y": "yes", "n": "no", "a": "always"}
+_STANDARD_STREAMS = (0, 2, 1)
 _ESCAPE, _CTRL_D = b"\x1b", b"\x04"
 
 
 class Approver:
-    def __init__(self, will_ask: bool, quiet: bool = False, remembers: bool = False) -> None:
-        self._remembers = remembers
+    def __init__(
+        self, will_ask: bool, quiet: bool = False, remembers: bool = False, vets_hosts: bool = False
+    ) -> None:
+        self._remembers, self._vets_hosts = remembers, vets_hosts
         self._always: set[tuple[str, str | None]] = set()
         self._quiet = quiet
         self._is_asking = False
@@ -49,6 +53,14 @@ class Approver:
         if (key := await self._ask(question, "yna")) == "a":
             self._always.add((effect.action, area))
         return key != "n"
+
+    async def trusts(self, host: str, url: str) -> bool:
+        if not (self._vets_hosts and any(map(os.isatty, _STANDARD_STREAMS))):
+            return True
+        self._terminal = _open_terminal() if self._terminal < 0 else self._terminal
+        detail = f"{cut(url, 2000)}\nYou did not name this host, and a request can carry your data."
+        question = _describe("The script wants to", Effect("contact", host, detail), True)
+        return await self.agrees(f"{question}Allow requests to it?")
 
     async def agrees(self, question: str) -> bool:
         return await self._ask(question, "yn") == "y"
@@ -94,7 +106,8 @@ class Approver:
 def _open_terminal() -> int:
     """Standard input may be data, and standard error a file."""
     try:
-        return os.open(os.ttyname(0) if os.isatty(0) else "/dev/tty", os.O_RDWR | os.O_NOCTTY)
+        name = next(map(os.ttyname, filter(os.isatty, _STANDARD_STREAMS)), "/dev/tty")
+        return os.open(name, os.O_RDWR | os.O_NOCTTY)
     except OSError:
         raise UsageError(
             "--confirm needs a terminal to ask on. Without one, try --dry-run."

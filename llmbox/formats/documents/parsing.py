@@ -1,5 +1,6 @@
-"""A JSON, YAML, TOML or XML file as one value, in JSON for runtime/json.js."""
+"""A JSON, YAML, TOML, XML or HTML file as one value, in JSON for runtime/json.js."""
 
+import codecs
 import json
 import re
 import tomllib
@@ -9,9 +10,11 @@ from contextlib import suppress
 from typing import Any
 
 from llmbox.errors import CallError
+from llmbox.formats.html.tables import is_page
 from llmbox.formats.json.values import COMMENT, LAST_COMMA, without
+from llmbox.formats.parts import SAMPLE_SIZE
 from llmbox.sources.content import Content
-from llmbox.sources.file_kinds import PACKED
+from llmbox.sources.file_kinds import PACKED, without_query
 
 MAX_DOCUMENT_MB = 100
 _ENDING = re.compile(rf"\.(\w+?)(?:{PACKED})?$")
@@ -22,6 +25,8 @@ _BY_ENDING = {
     "yml": "yaml",
     "toml": "toml",
     "xml": "xml",
+    "html": "html",
+    "htm": "html",
 }
 _BY_START = {b"{": "json", b"[{": "json", b"<": "xml", b"---": "yaml", b"%YAML": "yaml"}
 
@@ -29,11 +34,12 @@ _BY_START = {b"{": "json", b"[{": "json", b"<": "xml", b"---": "yaml", b"%YAML":
 def as_json(content: Content, kind: str | None, encoding: str | None) -> str:
     limit = MAX_DOCUMENT_MB << 20
     if (content.size or 0) > limit or len(content.head(limit + 1)) > limit:
-        advice = "For records in JSON, use fs.rows, with {path} if they are under a key"
-        raise content.error("EFBIG", f"fs.data takes up to {MAX_DOCUMENT_MB} MB. {advice}")
+        space = "http" if content.name.startswith(("http://", "https://")) else "fs"
+        advice = f"For records in JSON, use {space}.rows, with {{path}} if they are under a key"
+        raise content.error("EFBIG", f"{space}.data takes up to {MAX_DOCUMENT_MB} MB. {advice}")
     kind = _BY_ENDING.get(kind.lower()) if kind else _kind_of(content)
     if not kind:
-        raise content.error("EINVAL", 'pass {format: "json"}, or "yaml", "toml" or "xml"')
+        raise content.error("EINVAL", 'pass {format: "json"}, or "yaml", "toml", "xml" or "html"')
     try:
         value = _PARSERS[kind](content, encoding)
         return json.dumps(value, default=lambda moment: moment.isoformat())
@@ -46,12 +52,23 @@ def as_json(content: Content, kind: str | None, encoding: str | None) -> str:
 
 
 def _kind_of(content: Content) -> str | None:
-    ending, start = (
-        _ENDING.search(content.name.lower()),
-        content.head(1000).lstrip(b"\xef\xbb\xbf \t\r\n"),
-    )
-    starts = (kind for mark, kind in _BY_START.items() if start.startswith(mark))
-    return _BY_ENDING.get(ending[1] if ending else "") or next(starts, None)
+    """A server may give a page, whatever was asked for, and may call anything by the wrong type."""
+    start = content.head(1000).lstrip(b"\xef\xbb\xbf \t\r\n")
+    ending = _ENDING.search(without_query(content.name).lower())
+    by_ending = _BY_ENDING.get(ending[1] if ending else "")
+    by_start = next((kind for mark, kind in _BY_START.items() if start.startswith(mark)), None)
+    if (
+        by_start == "xml"
+        and not by_ending
+        and is_page(start[:SAMPLE_SIZE].decode(errors="replace"))
+    ):
+        return "html"
+    if not content.remote:
+        return by_ending or by_start
+    by_type = _BY_ENDING.get(re.split("[/+-]", content.remote.media_type)[-1])
+    if by_type == "html" and by_start == "json":
+        return by_start
+    return by_ending or by_type or by_start or "json"
 
 
 def _text(content: Content, encoding: str | None) -> str:
@@ -97,7 +114,8 @@ def _xml(content: Content, encoding: str | None) -> Any:
 
     import xmltodict
 
-    data = _text(content, encoding) if encoding else b"".join(content.unpacked())
+    is_marked = content.head(3).startswith(codecs.BOM_UTF8)
+    data = _text(content, encoding) if encoding or is_marked else b"".join(content.unpacked())
     try:
         return xmltodict.parse(data, disable_entities=True)
     except (ExpatError, LookupError) as error:
@@ -109,9 +127,16 @@ def _xml(content: Content, encoding: str | None) -> Any:
         raise content.error("EBADMSG", reason) from None
 
 
+def _html(content: Content, encoding: str | None) -> Any:
+    from llmbox.formats.html.pages import readable
+
+    return readable(content, encoding)
+
+
 _PARSERS: dict[str, Callable[[Content, str | None], Any]] = {
     "json": _json,
     "yaml": _yaml,
     "toml": _toml,
     "xml": _xml,
+    "html": _html,
 }

@@ -16,6 +16,8 @@ _SURVEYED_SIZE = 8 << 20
 _SURVEYED_KEYS = 500
 _RECORDS = re.compile(r"\[\s*[\[{]")
 _OBJECTS = re.compile(r"\[\s*\{")
+_EMPTY = re.compile(r"\[\s*\]")
+_LIST_KEY = re.compile(r"(?i)(^|\.)(data|items|results?|records|rows|hits|value|entries|features)$")
 _NEXT_PAGE = re.compile(r"(?i)(^|\.)(next_?(page|token|cursor|url|link)\w*|has_?more|_scroll_id)$")
 _PAGING = re.compile(
     r"(?i)next|cursor|continuation|pagina|paging|has_?more|total_?(count|results|pages|size)"
@@ -88,12 +90,13 @@ def only_records(content: Content, options: TableOptions) -> str | None:
     """
     start = content.sample(SAMPLE_SIZE, options.encoding).lstrip()
     if not start.startswith("{") or (
-        len(start) < SAMPLE_SIZE // 2 and not re.search(r"\[\s*\{", start)
+        len(start) < SAMPLE_SIZE // 2 and not re.search(r"\[\s*[{\]]", start)
     ):
         return None
     copy = content.again()
     scanner = Scanner(copy.decode(copy.unpacked(), options.encoding))
     arrays: list[str] = []
+    empty: list[str] = []
     others: list[str] = []
 
     def survey(done: str, depth: int) -> None:
@@ -104,17 +107,28 @@ def only_records(content: Content, options: TableOptions) -> str | None:
             if scanner.text.startswith("{", scanner.at) and depth < _MAX_DEPTH:
                 survey(f"{done}{key}.", depth + 1)
                 continue
+            if _EMPTY.match(scanner.text, scanner.at):
+                empty.append(done + key)
             (arrays if _OBJECTS.match(scanner.text, scanner.at) else others).append(done + key)
             scanner.pass_over()
 
     with suppress(JsonError, RecursionError, CallError):
         scanner.peek()
         survey("", 1)
+        if not arrays and (lists := _lists_among(empty, others)):
+            return None if scanner.peek() else lists[0]
         if len(arrays) == 1:
             is_lines = re.search(r"\.(ndjson|jsonl|log)\b", content.name)
             is_page = not others or any(map(_NEXT_PAGE.search, others))
             return arrays[0] if is_page or not (is_lines or scanner.peek()) else None
     return None
+
+
+def _lists_among(empty: list[str], keys: list[str]) -> list[str]:
+    """The empty arrays that stand where a page's records would."""
+    rest = [each.rpartition(".")[2] for each in keys if each not in empty]
+    is_page = not rest or any(map(_PAGING.search, rest))
+    return [x for x in empty if _LIST_KEY.search(x) or is_page] if "id" not in keys else []
 
 
 def wrapped(record: str, is_alone: bool) -> list[str]:

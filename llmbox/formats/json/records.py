@@ -37,7 +37,8 @@ def rows(content: Content, options: TableOptions) -> Iterator[Piece]:
         options = options._replace(path=path)
     reading, text = _Reading(content, options), content.utf8(content.unpacked(), options.encoding)
     try:
-        head, text = peek(text, b"", lines.UNCHECKED_FROM) if content.size else (b"", text)
+        may_wait = content.size or content.remote  # a pipe may be a log that is being followed
+        head, text = peek(text, b"", lines.UNCHECKED_FROM) if may_wait else (b"", text)
         if options.path or not lines.are_plain(head):
             yield from reading.records(text)
         else:

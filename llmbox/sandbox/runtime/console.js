@@ -3,7 +3,9 @@
 const { print } = require("runtime/bridge");
 
 const inspect = (value, options) => require("runtime/inspect").inspect(value, options);
-const show = (value) => (typeof value === "string" ? value : inspect(value));
+let room = 0; // for the next value
+let isRoomShared = false; // by all that the script prints
+const show = (value) => (typeof value === "string" ? value : require("runtime/inspect").fitted(value, room));
 const asNumber = (parse) => (value) => inspect(typeof value === "bigint" ? value : parse(value));
 
 const DIRECTIVES = {
@@ -32,6 +34,7 @@ const startTimes = new Map();
 
 const printer = (stream) => (...values) => {
   const text = format(...values);
+  if (isRoomShared) room -= text.length + 1;
   print(stream, `${indent ? text.replace(/^/gm, indent) : text}\n`);
 };
 const log = printer("stdout");
@@ -53,7 +56,7 @@ const console = {
   warn: error,
   error,
   trace: error,
-  dir: (value, options) => log(inspect(value, options)),
+  dir: (value, options) => log(options === undefined && typeof value === "object" ? value : inspect(value, options)),
   table(rows, columns) {
     const tabular = typeof rows === "object" && rows !== null;
     log(tabular ? require("runtime/table").table(rows, columns) : rows);
@@ -77,4 +80,6 @@ const console = {
   },
 };
 
+// A model sees only so many characters. For a person there is no limit, but one for each value.
+exports.setRoom = (limit) => void ([room, isRoomShared] = [limit ?? 1_000_000, limit !== null]);
 exports.globals = { console };

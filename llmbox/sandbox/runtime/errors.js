@@ -6,7 +6,6 @@ const { hints, max_memory: maxMemory } = require("host").setup;
 const MAX_FRAMES = 5;
 const HALF_REPORT = 400_000; // so that the whole is within what sandbox.py keeps
 const ARRAY_METHOD = /\.(sort|toSorted|slice|join|reverse|includes|at|pop|shift) is not a function$/;
-const FOREIGN = /^(Deno|Bun|window|document|XMLHttpRequest|FileReader)$/;
 const NO_MATCH = /^Cannot read properties of null \(reading '(\d+|groups)'\)|^object null is not iterable/;
 
 Error.stackTraceLimit = 25;
@@ -26,9 +25,7 @@ Error.prepareStackTrace = (error, sites) => {
 function hintFor(error) {
   const missing = error instanceof ReferenceError && /^(\w+) is not defined$/.exec(error.message);
   if (missing && Object.hasOwn(hints, missing[1])) return hints[missing[1]];
-  if (missing && FOREIGN.test(missing[1])) {
-    return "This is not Deno, Bun or a browser. Use the globals that were granted, such as fs and http.";
-  }
+  if (missing) return require("runtime/missing").insteadOf(missing[1]);
   if (error instanceof RangeError && error.message === "Array buffer allocation failed") {
     return `The memory limit is ${maxMemory} MB (--max-memory).`;
   }

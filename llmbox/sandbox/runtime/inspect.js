@@ -6,6 +6,8 @@ const { arrange, LINE_WIDTH } = require("runtime/layout");
 
 const DEFAULTS = { depth: 2, maxArrayLength: 100, maxStringLength: 10_000, oneLine: false };
 const ESCAPES = { "\n": "\\n", "\t": "\\t", "\r": "\\r", "\b": "\\b", "\f": "\\f", "\\": "\\\\" };
+const MAX_FITTED = 64; // levels
+const NO_ROOM = Symbol("no room");
 const CUSTOM = Symbol.for("nodejs.util.inspect.custom");
 
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -68,8 +70,12 @@ class Inspection {
   #indent = 0;
   #lastDepth = 0; // of the object that was opened most recently
 
-  constructor(options) {
+  #room; // for characters, of which it counts only the least that each value takes
+  isAbridged = false; // by the depth
+
+  constructor(options, room = Infinity) {
     this.#options = { ...DEFAULTS, ...options };
+    this.#room = room;
   }
 
   show(value) {
@@ -98,6 +104,7 @@ class Inspection {
     this.#indent += 2;
     const shown = this.show(value);
     this.#indent -= 2;
+    if ((this.#room -= Object(value) === value ? 2 : shown.length + 2) < 0) throw NO_ROOM;
     return shown;
   }
 
@@ -106,6 +113,7 @@ class Inspection {
     if (size === 0 && keys.length === 0) return label || open + close;
     const depth = this.#path.length;
     if (depth > (this.#options.depth ?? Infinity)) {
+      this.isAbridged = true;
       return className(value) ? `[${title(value)}]` : title(value, "Object");
     }
     this.#path.push(value);
@@ -206,6 +214,27 @@ class Inspection {
     return `${name}: ${accessors ? `[${accessors}]` : this.#nested(value)}`;
   }
 }
+
+function within(value, depth, room) {
+  try {
+    const text = new Inspection({ depth }, room).show(value);
+    return text.length <= room ? text : null;
+  } catch (thrown) {
+    if (thrown === NO_ROOM) return null;
+    throw thrown;
+  }
+}
+
+// As deep as fits in so many characters, and no less deep than Node would show it.
+exports.fitted = (value, room) => {
+  const usual = new Inspection();
+  let best = usual.show(value);
+  if (!usual.isAbridged || best.length >= room) return best;
+  const whole = within(value, MAX_FITTED, room);
+  if (whole !== null) return whole;
+  for (let depth = DEFAULTS.depth + 1, text; (text = within(value, depth, room)) !== null; depth++) best = text;
+  return best;
+};
 
 exports.errorLabel = errorLabel;
 exports.inspect = (value, options) => new Inspection(options).show(value);

@@ -52,7 +52,8 @@ const fail = (thrown) => bridge.end(report(thrown));
 exports.buffer = buffer;
 exports.beforeEnd = (act) => lastActs.push(act);
 
-exports.start = async (script, { is_data: isData, values }) => {
+exports.start = async (script, { is_data: isData, values, room }) => {
+  require("runtime/console").setRoom(room);
   if (Object.keys(values).length > 0) require("runtime/restored").guard(values);
   try {
     const value = await script(track, importModule);

@@ -16,12 +16,12 @@ from llmbox.sources.mounts import disk, expanding, listing
 from llmbox.sources.mounts.disk import Walker
 from llmbox.sources.mounts.expanding import Expansion, Wanted
 from llmbox.sources.mounts.mounts import Mounts, Place
-from llmbox.sources.source import Use
+from llmbox.sources.source import Source, Use
 
 _FIRST_BATCH, _LARGEST_BATCH = 8, 100
 
 
-class MountedFiles:
+class MountedFiles(Source):
     def __init__(
         self, mounts: Mounts, reader: Reader, count: Callable[[str, int], None] = lambda *_: None
     ) -> None:

@@ -1,7 +1,7 @@
+import email
 import gzip
 import json
 import threading
-import time
 from email.utils import formatdate
 
 import pytest
@@ -11,9 +11,9 @@ from node import in_node, needs_node
 from web import Page, redirect
 
 import llmbox
-from llmbox.capabilities.http import client
+from llmbox.capabilities.http import client, host
 
-HTTP = {"http": True}
+HTTP = {"allow_hosts": ["127.0.0.1:rw"]}
 
 LIKE_THE_WEB = """
     const show = async (response) => console.log(response.status, response.ok, await response.text());
@@ -39,6 +39,25 @@ LIKE_THE_WEB = """
 """
 
 
+BLOBS_AND_STREAMS = """
+const blob = new Blob(["é", new Uint8Array([33]), new Blob(["x"])], {type: "Text/CSV"});
+console.log(blob.size, blob.type, await blob.text(), await blob.slice(-2).text());
+const form = new FormData();
+form.append("a", 1); form.append("a", "two\\nlines"); form.set("f", blob, "a.csv");
+console.log(form.getAll("a"), form.get("f").name, [...form.keys()], form.has("b"));
+console.log(await (await fetch(`${BASE}/form`, {method: "POST", body: form})).text());
+const unpacked = async () => (await fetch(`${BASE}/a.gz`)).body.pipeThrough(new DecompressionStream("gzip"));
+console.log(await new Response(await unpacked()).text());
+for await (const text of (await unpacked()).pipeThrough(new TextDecoderStream())) console.log(text);
+const packed = await new Response(blob.stream().pipeThrough(new CompressionStream("deflate"))).blob();
+const {readable, writable} = new DecompressionStream("deflate"), writer = writable.getWriter();
+writer.write(new Uint8Array(await packed.arrayBuffer())); writer.close();
+console.log([...(await readable.getReader().read()).value]);
+const damaged = blob.stream().pipeThrough(new DecompressionStream("gzip"));
+console.log(await new Response(damaged).text().catch(() => "failed"));
+"""
+
+
 def echo(request):
     return f"{request.method} {request.headers.get('content-type')} {request.body.hex()}"
 
@@ -54,7 +73,7 @@ def test_fetch_behaves_as_nodes_does(serve):
 
 
 def test_requests_overlap_up_to_the_limit_on_pooled_connections(serve):
-    together, lock, load = threading.Barrier(client.AT_ONCE), threading.Lock(), [0]
+    together, lock, load = threading.Barrier(host.AT_ONCE), threading.Lock(), [0]
 
     def meet(request):
         with lock:
@@ -64,12 +83,12 @@ def test_requests_overlap_up_to_the_limit_on_pooled_connections(serve):
             load.append(load[-1] - 1)
         return request.path
 
-    server, count = serve({"/": meet}), client.AT_ONCE * 15
+    server, count = serve({"/": meet}), host.AT_ONCE * 15
     one = f"(_, n) => fetch('{server.url}/?' + n).then(r => r.text())"
     found = value(f"Promise.all(Array.from({{ length: {count} }}, {one}))", **HTTP)
     assert found == [f"/?{n}" for n in range(count)]
-    assert max(load) == client.AT_ONCE
-    assert len({each.client_port for each in server.requests}) <= 2 * client.AT_ONCE
+    assert max(load) == host.AT_ONCE
+    assert len({each.client_port for each in server.requests}) <= 2 * host.AT_ONCE
 
 
 def test_a_script_waits_for_a_fetch_and_fails_if_nothing_handles_its_failure(serve):
@@ -106,7 +125,7 @@ def test_an_archive_and_a_legacy_charset_are_within_reach(serve):
     assert "arrayBuffer" in llmbox.run(f"void http.get('{url}/a.gz')", **HTTP).stderr
 
 
-@pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.parametrize("status", [429, 502, 503, 504])
 @pytest.mark.parametrize("wait", ["0", formatdate(0, usegmt=True)])
 def test_only_get_and_head_are_retried(serve, status, wait):
     server = serve({})
@@ -126,10 +145,43 @@ def test_retries_stay_within_the_scripts_time_and_a_number(serve):
     assert len(server.requests) == 2 + client.MAX_RETRIES
 
 
-def test_a_slow_drip_ends(serve, monkeypatch):
-    monkeypatch.setattr(client, "DRIP_SECONDS", 0.3)
-    url = serve({"/": Page(time.sleep(0.05) or b"x" for _ in range(2000))}).url
-    assert "slowed to under" in failure(f"await fetch('{url}')", **HTTP)
+def test_a_get_is_sent_again_if_its_connection_was_dropped(serve):
+    def drop_every_other(_):
+        if len(server.requests) % 2:
+            raise ConnectionAbortedError
+        return "ok"
+
+    server = serve({"/": drop_every_other})
+    calls = [f"http.get('{server.url}')", f"http.post('{server.url}', 'once')"]
+    assert outcomes(*calls, **HTTP) == ["ok", "EPROTO"]
+    assert [each.method for each in server.requests] == ["GET", "GET", "POST"]
+
+
+def test_long_integers_survive_both_ways(serve):
+    server = serve({"/": '{"id": 9007199254740993}'})
+    script = f"""const data = await (await fetch('{server.url}')).json();
+        http.post('{server.url}', data); `${{data.id}}`"""
+    assert llmbox.run(script, **HTTP).output == "9007199254740993\n"
+    assert server.requests[1].body == b'{"id":9007199254740993}'
+
+
+@needs_node
+def test_blobs_forms_and_streams_behave_as_nodes_do(serve):
+    def parts(request):
+        head = f"Content-Type: {request.headers['content-type']}\r\n\r\n".encode()
+        found = email.message_from_bytes(head + request.body).get_payload()
+        return repr([(x.get_filename(), x.get_content_type(), x.get_payload()) for x in found])
+
+    server = serve({"/form": parts, "/a.gz": Page(gzip.compress("é,1\n".encode()))})
+    script = f"const BASE = '{server.url}';{BLOBS_AND_STREAMS}"
+    assert llmbox.run(script, **HTTP).output == in_node(script)
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"), [("DOMParser", "http.data"), ("WebSocket", "fetch"), ("Blob", "--http")]
+)
+def test_a_missing_global_says_what_to_use(name, advice):
+    assert advice in failure(f"new {name}()")
 
 
 def test_cookies_and_netrc_are_never_used(serve, monkeypatch, tmp_path):

@@ -10,13 +10,15 @@ from llmbox.capabilities.http.hosts import HostRule
 from llmbox.capabilities.http.reach import HostRefusal, Reach, Target
 
 
-def allows(url, resolves_to=("93.184.215.14",), proxied=False, from_public=False, hosts=None):
+def allows(
+    url, resolves_to=("93.184.215.14",), proxied=False, from_public=False, hosts=None, method="GET"
+):
     async def resolver(_):
         return [ip_address(each) for each in resolves_to]
 
     try:
-        rules = hosts and [HostRule.parse(each, "--allow-host") for each in hosts]
-        asyncio.run(Reach(rules, resolver).addresses(Target.parse(url), proxied, from_public))
+        reach = Reach([*map(HostRule.parse, hosts or ())], hosts is None, resolver)
+        asyncio.run(reach.route(Target.parse(url), method, proxied, from_public))
     except HostRefusal:
         return False
     return True
@@ -117,7 +119,7 @@ def test_a_host_that_is_not_allowed_is_not_even_looked_up():
         "",
         "*",
         "https://x.test",
-        "x.test/a",
+        "x.test/a?b",
         "x.test:0",
         "a*.test",
         "a,b",
@@ -127,4 +129,56 @@ def test_a_host_that_is_not_allowed_is_not_even_looked_up():
 )
 def test_a_bad_rule_is_a_usage_error(rule):
     with pytest.raises(llmbox.UsageError, match="--allow-host"):
-        HostRule.parse(rule, "--allow-host")
+        HostRule.parse(rule)
+
+
+def methods_allowed(hosts, path="/"):
+    methods = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "PROPFIND")
+    return sum(allows(f"https://es.test{path}", hosts=hosts, method=each) for each in methods)
+
+
+@pytest.mark.parametrize(
+    ("hosts", "count"),
+    [
+        (["es.test:ro"], 2),
+        (["es.test"], 3),
+        (None, 3),
+        (["es.test:443:rw"], 7),
+        (["@public:ro"], 2),
+        (["es.test:rw", "es.test:443:ro"], 2),
+        (["*.test", "es.test/:rw"], 3),
+        (["es.test/logs:rw"], 0),
+    ],
+)
+def test_a_mode_grants_methods_and_the_narrower_wins_a_tie(hosts, count):
+    assert methods_allowed(hosts) == count
+
+
+@pytest.mark.parametrize(
+    ("path", "is_search"),
+    [
+        ("/logs/_search", True),
+        ("/logs/_search/?q=../../x", True),
+        ("/logs/%5Fsearch/scroll", True),
+        ("/other/../logs/_search", True),
+        ("/logs/_search2", False),
+        ("/LOGS/_search", False),
+        ("/logs/_search/../_delete_by_query", False),
+        ("/logs/_search/%2e%2e/_delete_by_query", False),
+        ("/logs/_search/..%2f_delete_by_query", False),
+        ("/logs/_search/..%252f_delete_by_query", False),
+        ("/logs/_search/..%5c_delete_by_query", False),
+        ("/logs/_search/..;/_delete_by_query", False),
+        ("/logs%2f_search", False),
+        ("/_bulk?x=/logs/_search", False),
+    ],
+)
+def test_a_path_widens_a_rule_only_where_every_server_would_agree(path, is_search):
+    assert methods_allowed(["es.test:ro", "es.test/logs/_search"], path) == 2 + is_search
+
+
+@pytest.mark.parametrize(
+    "path", ["/admin", "/ADMIN/x", "//admin", "/%61dmin", "/admin;x", "/a/..%2fadmin"]
+)
+def test_a_path_narrows_a_rule_however_it_is_spelled(path):
+    assert methods_allowed(["es.test:rw", "es.test/admin:ro"], path) == 2

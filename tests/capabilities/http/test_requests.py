@@ -7,10 +7,10 @@ from ipaddress import ip_address
 
 import pytest
 import trustme
-from driving import failure, outcomes, value
+from driving import configure, failure, outcomes, value
 from web import Page, redirect
 
-from llmbox.capabilities.http import client
+from llmbox.capabilities.http import host
 
 HTTP = {"http": True}
 
@@ -82,7 +82,7 @@ def test_redirects_are_checked_and_bounded(serve):
 
 
 def test_a_response_past_the_limit_is_refused_before_or_after_decompression(serve, monkeypatch):
-    monkeypatch.setattr(client, "MAX_RESPONSE_MB", 1)
+    monkeypatch.setattr(host, "MAX_WHOLE_MB", 1)
     routes = {
         "/declared": Page(iter([b"x"]), headers={"Content-Length": str(10**10)}),
         "/endless": Page(b"x" * 65536 for _ in range(10_000)),
@@ -92,12 +92,10 @@ def test_a_response_past_the_limit_is_refused_before_or_after_decompression(serv
     assert outcomes(*(f"http.get('{url}{path}')" for path in routes), **HTTP) == ["EFBIG"] * 3
 
 
-def test_a_silent_server_times_out(serve, monkeypatch):
+def test_a_request_waits_for_as_long_as_its_script_may(serve):
     released = threading.Event()
     script = f"http.get('{serve({'/': lambda _: str(released.wait(60))}).url}')"
     assert "(--timeout)" in failure(script, timeout=0.5, **HTTP)
-    monkeypatch.setattr(client, "HEADERS_SECONDS", 0.2)
-    assert "ETIMEDOUT" in failure(script, **HTTP)
     released.set()
 
 
@@ -158,3 +156,20 @@ def test_options_of_other_clients_throw_and_nothing_is_sent(serve):
     ):
         assert "URLSearchParams" in failure(call, http=True)
     assert server.requests == []
+
+
+def test_a_client_certificate_is_shown_only_to_its_host(serve, tmp_path):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("localhost").configure_cert(context)
+    authority.configure_trust(context)
+    context.verify_mode = ssl.CERT_REQUIRED
+    ours, other = (serve({"/": "welcome"}, tls=context) for _ in range(2))
+    authority.cert_pem.write_to_path(trusted := tmp_path / "ca.pem")
+    authority.issue_cert("me").private_key_and_cert_chain_pem.write_to_path(me := tmp_path / "me")
+    table = f'[hosts."localhost:{ours.server_port}"]\nca_cert = "{trusted}"\nclient_cert = '
+    configure(f'{table}"{me}"\n[hosts.localhost]\nca_cert = "{trusted}"')
+    assert value(f"http.get('{ours.url}')", **HTTP) == "welcome"
+    assert "failed" in failure(f"http.get('{other.url}')", **HTTP)
+    assert other.requests == []
+    configure(f'{table}"gone.pem"')
+    assert "gone.pem, is not a file" in failure(f"http.get('{ours.url}')", **HTTP)

@@ -1,15 +1,17 @@
+import gzip
 import html
 import json
 from base64 import b64encode
 from ipaddress import ip_address
-from urllib.parse import quote
+from urllib.parse import parse_qs, quote
 
 import pytest
-from driving import block, failure, outcomes, tree, value
+from driving import block, failure, home, outcomes, tree, value
 from web import Page, redirect
 
 import llmbox
-from llmbox.capabilities.http import secrets
+from llmbox.capabilities.http import client
+from llmbox.capabilities.http.messages import Request
 from llmbox.capabilities.http.reach import HostRefusal, Target
 from llmbox.capabilities.http.secrets import SecretKeeper
 from llmbox.config.variables import Secret
@@ -150,9 +152,8 @@ def test_a_secret_crosses_the_internet_unencrypted_only_if_its_port_was_named():
     def fill(host, url):
         secret = Secret("TOKEN", host, REAL)
         public = [ip_address("93.184.215.14")]
-        return SecretKeeper([secret]).fill(Target.parse(url), public, {"k": secret.placeholder})[
-            "k"
-        ]
+        request = Request("GET", Target.parse(url), {"k": secret.placeholder})
+        return SecretKeeper([secret]).fill(request, public).headers["k"]
 
     assert fill("x.test", "https://x.test") == fill("x.test:80", "http://x.test") == REAL
     with pytest.raises(HostRefusal, match="unencrypted"):
@@ -160,7 +161,7 @@ def test_a_secret_crosses_the_internet_unencrypted_only_if_its_port_was_named():
 
 
 @pytest.mark.parametrize(
-    "spec", ["TOKEN", f"TOKEN={REAL}@x.test", "UNSET@x.test", "TOKEN@@public", "TOKEN@x/y"]
+    "spec", ["TOKEN", f"TOKEN={REAL}@x.test", "UNSET@x.test", "TOKEN@@public", "TOKEN@x:wr"]
 )
 def test_a_bad_secret_is_a_usage_error_that_does_not_repeat_the_value(spec):
     with pytest.raises(llmbox.UsageError, match="--secret") as caught:
@@ -170,7 +171,7 @@ def test_a_bad_secret_is_a_usage_error_that_does_not_repeat_the_value(spec):
 
 @pytest.mark.parametrize("step", [1, 7, 50])
 def test_a_body_is_scrubbed_alike_wherever_its_steps_end(monkeypatch, serve, step):
-    monkeypatch.setattr(secrets, "STEP", step)
+    monkeypatch.setattr(client, "STEP", step)
     spellings = [REAL, quote(REAL, safe=""), "".join(f"\\u{ord(each):04x}" for each in REAL)]
     api = serve({"/": " hunter2 ".join(spellings * 3)})
     script = f"http.get('{api.url}').replaceAll(env.get('TOKEN'), '*')"
@@ -209,3 +210,47 @@ def test_a_secret_that_could_be_data_does_not_rewrite_data(serve, monkeypatch, w
     ]
     found = outcomes(*calls, secrets=[f"TOKEN@{server.host}"], env=["ROLE"])
     assert found == [f"ann,{weak}", weak, True, True]
+
+
+def test_a_secret_fills_a_field_of_a_query_or_a_form_and_is_kept_nowhere(serve):
+    api = serve({"/": "ok"})
+    script = f"""const key = env.get("TOKEN"), form = new FormData();
+        form.append("secret", key);
+        http.get(`{api.url}/?a=1&api_key=${{key}}&b=2`);
+        http.post("{api.url}", new URLSearchParams({{grant_type: "x", client_secret: key}}));
+        await fetch("{api.url}", {{method: "POST", body: form}}); 1"""
+    result = llmbox.run(script, secrets=[f"TOKEN@{api.host}"])
+    query, form, parts = api.requests
+    assert parse_qs(query.path[2:]) == {"a": ["1"], "api_key": [REAL], "b": ["2"]}
+    assert parse_qs(form.body.decode())["client_secret"] == [REAL]
+    assert f"\r\n\r\n{REAL}\r\n".encode() in parts.body
+    kept = b"".join(each.read_bytes() for each in home().rglob("*") if each.is_file())
+    assert b"api_key" in kept
+    assert b"hunter2" not in kept + repr(result).encode()
+
+
+@pytest.mark.parametrize("real", [REAL, "abc123"])
+def test_a_secret_in_a_field_does_not_follow_a_redirect_to_another_origin(serve, real):
+    other = serve({"/": "other"})
+    api = serve({"/": lambda request: redirect(other.url + request.path, 307)})
+    calls = [
+        f"http.get(`{api.url}/?key=${{env.get('TOKEN')}}`)",
+        f"http.post('{api.url}', new URLSearchParams({{key: env.get('TOKEN')}}))",
+    ]
+    assert outcomes(*calls, secrets={"TOKEN@127.0.0.1": real}) == ["EACCES"] * 2
+    assert (len(api.requests), other.requests) == (2, [])
+
+
+def test_a_secret_amid_other_text_is_refused(serve):
+    api = serve({"/": "ok"})
+    script = f"http.get(`{api.url}/?query=select hex('${{env.get('TOKEN')}}')`)"
+    assert "the whole value of a field" in failure(script, secrets=[f"TOKEN@{api.host}"])
+    assert api.requests == []
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_the_readers_never_give_a_secret(serve, pack):
+    api = serve({"/": Page(pack(f"id,token\n1,{REAL}\n".encode()))})
+    readers = [f"[...http.lines('{api.url}')][1].slice(2)", f"[...http.rows('{api.url}')][0].token"]
+    calls = (f"{each} === env.get('TOKEN')" for each in readers)
+    assert outcomes(*calls, secrets=[f"TOKEN@{api.host}:ro"]) == [True, True]

@@ -1,0 +1,1 @@
+"""A web page: one of its tables as rows, or its readable text and links."""
