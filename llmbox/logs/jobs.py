@@ -37,21 +37,25 @@ class LogLines(NamedTuple):
     needles: Sequence[str] = ()
     any_case: bool = False
     starts: str = ""  # a pattern, in JavaScript, for a line that surely starts an entry
+    unwanted: str = ""  # and one for such a line whose entry may be left out
 
     def run(self, given: JobInput) -> Iterator[Part]:
         for content in Inputs(given).files():
             texts = self._sifted(LineReader(self.encoding, given.max_memory).text(content))
-            is_worth_joining = self.needles and content.size is not None
+            is_worth_joining = (self.needles or self.unwanted) and content.size is not None
             yield from (Part(x, "lines") for x in (gathered(texts) if is_worth_joining else texts))
 
     def _sifted(self, texts: Iterator[bytes]) -> Iterator[bytes]:
         seen = 0
         for text in texts:
             yield text
-            if self.needles and self.starts and (seen := seen + len(text)) > WORTH_SIFTING:
+            if (self.unwanted or (self.needles and self.starts)) and (
+                seen := seen + len(text)
+            ) > WORTH_SIFTING:
                 from llmbox.formats.text.sieve import Sieve
 
-                yield from map(Sieve(self.needles, self.any_case, False, self.starts).sift, texts)
+                sieve = Sieve(self.needles, self.any_case, False, self.starts, self.unwanted)
+                yield from map(sieve.sift, texts)
 
 
 class Excerpts(NamedTuple):

@@ -78,7 +78,7 @@ class Readers:
 
     def _log_lines(self, call: Call) -> Results:
         path, lines = call.argument("path", str), _lines_job(call)
-        job = LogLines(*lines[:3], call.optional("starts", str) or "")
+        job = LogLines(*lines[:3], *(call.optional(x, str) or "" for x in ("starts", "unwanted")))
         supply = self.listed.supply(path, self._source)
         is_glance = call.optional("isGlance", bool)  # it will be read again
         return self._reader.stream(job, supply._replace(on_read=None) if is_glance else supply)

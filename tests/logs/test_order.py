@@ -141,6 +141,22 @@ def test_a_window_of_a_large_log_has_true_line_numbers(form, ending):
     )
 
 
+@pytest.mark.parametrize("form", ["{} {} é {}", '{{"time":"{}","level":"{}","msg":"é {}"}}'])
+def test_a_level_chooses_the_same_entries_of_a_large_log_as_a_test_of_each(form):
+    dice, levels = random.Random(1), ["INFO"] * 20 + ["DEBUG", "WARN", "ERROR", "INFOS"]
+    lines = (
+        form.format(stamp(at, "%FT%TZ"), dice.choice(levels), "x" * dice.randrange(200))
+        + "\n\tat Cart.add(Cart.java:1)" * (dice.random() < 0.02)
+        for at in range(90_000)
+    )
+    tree({"a.log": "\n".join(lines)})
+    script = """const seen = (all) => all.map((e) => `${e.line} ${e.text}`).toArray();
+        const fast = seen(fs.logs('a.log', {level: 'error'}));
+        const slow = seen(fs.logs('a.log').filter((e) => e.level === 'error'));
+        [fast.length > 3000, fast.join() === slow.join()]"""
+    assert llmbox.run(script, **HERE).stdout == "[ true, true ]\n"
+
+
 def test_a_large_log_that_is_not_in_order_is_read_in_full():
     half = "".join(f"{stamp(each)} {'x' * 99}\n" for each in range(25_000))
     tree({"a.log": half * 2})

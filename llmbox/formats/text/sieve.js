@@ -4,7 +4,7 @@
 const { wasm } = globalThis;
 
 const [INPUT, OUTPUT] = [64, 128 + (2 << 20)];
-const LONGEST_START = 2000;
+const [LONGEST_START, LONGEST_GAP, LONGEST_SHAPE, MOST_SHAPES] = [2000, 10, 80, 4];
 const [LF, CR, LOWER_CASE] = [10, 13, 0x20];
 
 const { I32, instantiate, number, variables, set, when, repeat, giveBack } = wasm;
@@ -160,7 +160,7 @@ function siftEntries(needles, starts) {
   for (let match = INPUT; ; match = Math.min(nextMatch(needles, at, end), end - 1)) {
     let start = match > at ? fast.lineStart(match) : at;
     while (start > at && !isStart(start)) start = fast.lineStart(start - 1);
-    if (start > at) for (const character of `\r${fast.count(at, start)}\n`) bytes[to++] = character.charCodeAt(0);
+    if (start > at) to = gap(to, fast.count(at, start));
     at = nextStart(match);
     bytes.copyWithin(to, start, at);
     to += at - start;
@@ -169,13 +169,72 @@ function siftEntries(needles, starts) {
   size[0] = to - OUTPUT;
 }
 
+const SHAPE_OF = Uint8Array.from({ length: 256 }, (_, byte) => (byte >= 48 && byte <= 57 ? 48 : byte));
+
+// Tests the start of a line. Most differ only in their digits from one that fitted a moment ago,
+// and seeing that takes a fifth as long as the pattern does.
+class Unwanted {
+  #shapes = [];
+
+  constructor(source) {
+    this.pattern = new RegExp(`^(?:${source})`);
+  }
+
+  test(at, length) {
+    for (let index = 0; index < this.#shapes.length; index++) {
+      const shape = this.#shapes[index];
+      let left = shape.length;
+      while (left > 0 && SHAPE_OF[bytes[at + left - 1]] === shape[left - 1]) left--;
+      if (left === 0) return true;
+    }
+    const [found] = this.pattern.exec(fast.decode(at, Math.min(length, LONGEST_START))) ?? [];
+    if (found?.length < LONGEST_SHAPE && /^[\t -~]*$/.test(found)) {
+      // With the next byte, which the pattern may have looked at.
+      this.#shapes.unshift(bytes.slice(at, at + found.length + 1).map((byte) => SHAPE_OF[byte]));
+      this.#shapes.splice(MOST_SHAPES);
+    }
+    return found !== undefined;
+  }
+}
+
+// Leaves out lines as siftEntries does. The last of each run of them is kept, since the next line
+// may belong to it.
+function siftUnwanted(unwanted) {
+  const last = INPUT + size[0];
+  const first = Math.min(fast.find(INPUT, last, LF, LF, 0, 0) + 1, last);
+  const end = first < last ? fast.lineStart(last) : last;
+  bytes.copyWithin(OUTPUT, INPUT, first);
+  let to = OUTPUT + first - INPUT, run = 0, runStart = first;
+  for (let at = first, previous = first, next; at < end; previous = at, at = next) {
+    next = fast.find(at, end, LF, LF, 0, 0) + 1;
+    run++;
+    if (next < end && unwanted.test(at, next - at - 1)) continue;
+    const from = previous - runStart > LONGEST_GAP ? previous : runStart;
+    if (from > runStart) to = gap(to, run - 2);
+    bytes.copyWithin(to, from, next);
+    to += next - from;
+    run = 0;
+    runStart = next;
+  }
+  bytes.copyWithin(to, end, last);
+  size[0] = to + last - end - OUTPUT;
+}
+
+function gap(to, lines) {
+  const text = `\r${lines}\n`;
+  for (let at = 0; at < text.length; at++) bytes[to + at] = text.charCodeAt(at);
+  return to + text.length;
+}
+
 exports.buffer = buffer;
-exports.sieve = (wanted, anyCase, keepCount, starts) => {
+exports.sieve = (wanted, anyCase, keepCount, starts, unwanted) => {
+  const test = unwanted && new Unwanted(unwanted);
   const start = starts && new RegExp(`^(?:${starts})`);
   let needles;
   return () => {
     needles ??= wanted.map((each) => new Needle(each, anyCase ? LOWER_CASE : 0));
-    if (start) siftEntries(needles, start);
+    if (test) siftUnwanted(test);
+    else if (start) siftEntries(needles, start);
     else sift(needles, keepCount);
     return false;
   };

@@ -21,13 +21,19 @@ class Sieve:
 
     `any_case` is for ASCII. With `keep_count`, each line that is dropped leaves an empty one.
     With `starts`, a pattern for the first line of an entry, it keeps or drops whole entries.
+    With `unwanted`, it drops the lines that start with that pattern, and takes no needles.
     """
 
     def __init__(
-        self, needles: Sequence[str], any_case: bool, keep_count: bool, starts: str = ""
+        self,
+        needles: Sequence[str],
+        any_case: bool,
+        keep_count: bool,
+        starts: str = "",
+        unwanted: str = "",
     ) -> None:
         wanted = [list(each.encode()[:_MAX_NEEDLE]) for each in needles]
-        settings = [wanted, any_case, keep_count, starts]
+        settings = [wanted, any_case, keep_count, starts, unwanted]
         with one_at_a_time:
             self._isolate, self._memory = loaded(Path(__file__).with_suffix(".js"))
             self._function = self._isolate.evaluate(f"sieve.sieve(...{json.dumps(settings)})")

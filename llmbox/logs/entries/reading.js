@@ -102,6 +102,7 @@ class Reading {
     const [format] = file.shape instanceof Dialect && file.shape.isTimed ? file.shape.formats : [];
     const feeder = new Feeder(parser, format && !format.joins ? selection.passer(format) : null, file.feed?.start ?? 0);
     const sieve = selection.match !== null && format?.sure ? { ...literals(selection.match), starts: format.sure } : {};
+    if (!sieve.needles?.[0] && format && !format.joins) sieve.unwanted = selection.tooLow(format); // on the other core
     let all = file.feed?.texts() ?? texts(stream(`${this.space}.logLines`, { path: file.path, encoding: this.options.encoding, ...sieve }));
     if (atOnce) all = [...all];
     else if (room && selection.isAll && format?.reader && format.before !== undefined) all = withFloors(all, format, room);

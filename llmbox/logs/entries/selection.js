@@ -61,9 +61,15 @@ class Selection {
     return this.lower === null || (record.describe().level !== null && !this.lower.includes(record.level));
   }
 
+  // The source of a pattern for a line that surely starts an entry of too low a level, or null.
+  tooLow({ withLevel }) {
+    return this.lower?.length > 0 && withLevel ? withLevel(spellings(this.lower).join("|")) : null;
+  }
+
   // A test of the line at a place in a text: whether it surely starts an entry that is not wanted.
-  passer({ withLevel, before, reader }) {
-    const low = this.lower?.length > 0 && withLevel ? new RegExp(withLevel(spellings(this.lower).join("|")), "y") : null;
+  passer(format) {
+    const { before, reader } = format;
+    const low = this.tooLow(format) && new RegExp(this.tooLow(format), "y");
     const upToTime = before ? new RegExp(before, "y") : null;
     const isTimed = this.hasWindow && before !== undefined && reader !== null;
     const [from, to] = [this.since - MARGIN, this.until + MARGIN];
