@@ -28,6 +28,7 @@ bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/queries.py
 	$(BIN)/python benchmarks/times.py
+	$(BIN)/python benchmarks/buckets.py
 
 docs: $(VENV)/.lint
 	$(BIN)/cog -r --verbosity=1 -I docs README.md docs/*.md

@@ -94,9 +94,11 @@ def serve():
         yield lambda routes, **options: stack.enter_context(Server(routes, **options))
 
 
-@pytest.fixture(params=["anthropic", "gemini", "openai"])
-def provider(request):
-    return request.param
+@pytest.fixture(params=["anthropic", "gemini", "openai", "openai by chat completions"])
+def provider(request, monkeypatch):
+    if "chat" in request.param:
+        monkeypatch.setenv("LLMBOX_MODEL", "other-model")
+    return request.param.split()[0]
 
 
 @pytest.fixture

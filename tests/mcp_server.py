@@ -70,15 +70,15 @@ def die() -> str:
 
 async def serve_many():
     async def list_tools(_, request):
-        start = int(request.cursor or 0) if request else 0
+        cursor = request.cursor if request else None
+        start = 0 if cursor is None else int(cursor or 100)  # the first cursor is ""
         schema = {"type": "object", "properties": {"id": {"type": "integer"}}}
         tools = [
             types.Tool(name=f"tool_{n}", description=f"Handles case {n}.", input_schema=schema)
             for n in range(start, start + 100)
         ]
-        return types.ListToolsResult(
-            tools=tools, next_cursor=str(start + 100) if start < 900 else None
-        )
+        following = None if start == 900 else str(start + 100) if start else ""
+        return types.ListToolsResult(tools=tools, next_cursor=following)
 
     async def call_tool(_, request):
         return types.CallToolResult(content=[types.TextContent(text=request.name)])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from llmbox.effects.evidence import Mention
+from llmbox.sources.mounts.spec import BUCKET
 
 # Not a date or a clock after a file's name, as grep prints them, nor a version or a port's path.
 _LINES = re.compile(
@@ -17,6 +18,6 @@ def mentions(answer: str) -> Iterator[Mention]:
     """A range gives both of its ends."""
     for found in _LINES.finditer(answer):
         before = answer[max(0, found.start() - _MAX_PATH) : found.start()]
-        if (path := _PATH.search(before)) and "://" not in path[0]:
+        if (path := _PATH.search(before)) and "://" not in path[0].removeprefix(BUCKET):
             for line in filter(None, found.groups()):
                 yield Mention(path[0], int(line), before)

@@ -11,14 +11,19 @@ from llmbox.agent.replies import find_script
 from llmbox.agent.steps import Step, as_text, steps_of
 from llmbox.agent.summary import summarise
 from llmbox.errors import ProviderError
-from llmbox.providers.failures import ContextOverflowError, RejectedError, ToolsRejectedError
+from llmbox.providers.failures import (
+    ContextOverflowError,
+    RejectedError,
+    SlipError,
+    ToolsRejectedError,
+)
 from llmbox.providers.images import Image
 from llmbox.providers.model import Model
 from llmbox.providers.protocol import Message, Prompt, Reply, ToolResult
 from llmbox.providers.retries import stream_with_retries
 from llmbox.redaction.redactor import Redactor
 
-_CUT_OFF_ATTEMPTS = 3
+_ATTEMPTS = 3
 _NEARLY_FULL = 0.8
 _CHARACTERS_PER_TOKEN = 3  # logs and code are denser than prose
 
@@ -37,7 +42,7 @@ class Conversation:
         self.system = _encodable(redactor.send(wording.system(self._uses_tools)))
         self._examples: list[Message] = []
         self.question = ""
-        self._has_new_images = False
+        self._has_new_images = self._has_slipped = False
         self.messages: list[Message] = []
         self.steps: list[Step] = []  # that the last reply asks for
         self.tokens = 0  # up to the end of the last reply, as the provider counted them
@@ -142,6 +147,9 @@ class Conversation:
                 self._do_without_tools()
                 yield Notice(f"The server rejected the tool, so scripts go in fences. {error}")
             except RejectedError as error:
+                if "encrypted" in str(error) and any(each.native for each in self.messages):
+                    self.messages = [*map(as_text, self.messages)]  # it was made for another key
+                    continue
                 if not self._drop_images() or self._has_new_images:
                     raise
                 yield Notice(f"Earlier pictures are left out from now on. {error}")
@@ -162,32 +170,60 @@ class Conversation:
         return had_any
 
     async def _whole_reply(self, opening: bool) -> AsyncGenerator[Event, None]:
-        """A reply that was cut off is asked for again."""
-        for _ in range(_CUT_OFF_ATTEMPTS):
+        """After a reply that cannot be used, the model is told why, and is asked again."""
+        for attempt in range(1, _ATTEMPTS + 1):
             attempts = stream_with_retries(self._model, self.prompt(opening), self._allow)
-            async with aclosing(attempts) as events:
-                async for event in events:
-                    if isinstance(event, Reply):
-                        reply = event
-                    else:
-                        yield event
-            found = not reply.message.calls and find_script(reply.message.text)
-            self.messages.append(
-                replace(reply.message, text=found.kept) if found else reply.message
-            )
-            self.steps = steps_of(reply.message)
-            self.tokens = reply.usage.input_tokens + reply.usage.output_tokens
+            try:
+                async with aclosing(attempts) as events:
+                    async for event in events:
+                        if isinstance(event, Reply):
+                            reply = event
+                        else:
+                            yield event
+            except SlipError as slip:
+                if attempt == _ATTEMPTS:
+                    raise ProviderError(
+                        f"{slip}, {_ATTEMPTS} times. Choose another --model."
+                    ) from slip
+                yield Notice(self._tell_of(slip))
+                continue
+            self._add(reply)
             if reply.stop == "end":
                 return
             yield Notice(f"The reply was cut off ({reply.reason}), so it was not used.")
             if reply.message.calls:
                 self._answer_calls(self.wording.say("cut off"))
             else:
-                self.say(self.wording.say("cut off"))
+                self.say(
+                    self.wording.say("cut off thinking" if reply.message.is_empty else "cut off")
+                )
         raise ProviderError(
-            f"The model's reply was cut off at its length limit {_CUT_OFF_ATTEMPTS} times."
-            " Ask for less at once, or choose another --model."
+            f"The model's reply was cut off at its length limit {_ATTEMPTS} times."
+            " Ask for less at once, set max_output_tokens in config.toml, or change --model."
         )
+
+    def _add(self, reply: Reply) -> None:
+        message = self._nothing if reply.message.is_empty else reply.message
+        schema = self.wording.schema
+        self.steps = steps_of(message, takes_json=schema is not None)
+        found = self.steps and not message.calls and find_script(message.text)
+        self.messages.append(replace(message, text=found.kept) if found else message)
+        self.tokens = reply.usage.input_tokens + reply.usage.output_tokens
+
+    @property
+    def _nothing(self) -> Message:
+        """Providers refuse an empty turn, and some a user's turn straight after a tool's result."""
+        return Message("assistant", self.wording.say("no reply"))
+
+    def _tell_of(self, slip: SlipError) -> str:
+        """Gives what to tell the person. After a second slip, the tool is given up."""
+        gives_up, self._has_slipped = self._has_slipped and self._uses_tools, True
+        if gives_up:
+            self._do_without_tools()
+        self.messages.append(self._nothing)
+        how = self.wording.say("with the tool" if self._uses_tools else "with fences")
+        self.say(self.wording.say("slip", fault=str(slip).replace("The model's", "Your"), how=how))
+        return f"{slip}, so it is asked again{', with scripts in fences' * gives_up}."
 
     def _is_nearly_full(self) -> bool:
         if len(self.messages) == 1 or not (window := self._model.context_window()):

@@ -29,6 +29,7 @@ class Notice:
 class Answer:
     text: str
     citations: tuple[Citation, ...] = ()
+    untraced: tuple[str, ...] = ()  # its figures that no output, preview or question holds
 
 
 Event = (

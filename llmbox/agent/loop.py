@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from llmbox.agent.conversation import Conversation
 from llmbox.agent.events import Answer, Event, Notice, Script
-from llmbox.agent.figures import doubt
 from llmbox.agent.steps import Step
 from llmbox.config.options import LoopOptions
 from llmbox.errors import NoAnswerError
@@ -21,7 +20,7 @@ class Agent:
     options: LoopOptions
     take_effects: Callable[[], Sequence[str]]
     reminders: Callable[[], str]
-    _played: list[Round] = field(default_factory=list)
+    played: list[Round] = field(default_factory=list)
     _rounds: int = 0  # that are used up
 
     @property
@@ -42,10 +41,6 @@ class Agent:
                     conversation.messages[-1].text, conversation.redactor.vault
                 )
                 if not misfit:
-                    if conversation.wording.small and (
-                        said := doubt(answer, conversation.question, self._played)
-                    ):
-                        yield Notice(said)
                     yield Answer(answer)
                     return
                 fault = f"The answer does not fit the schema: {misfit}"
@@ -60,7 +55,7 @@ class Agent:
                         yield event
 
     async def _take(self, step: Step) -> AsyncGenerator[Event, None]:
-        conversation, wording, played = self.conversation, self.conversation.wording, self._played
+        conversation, wording, played = self.conversation, self.conversation.wording, self.played
         if not self.has_rounds_left:
             conversation.tell(
                 step, wording.notes(["not run", "last round"], conversation.question), True

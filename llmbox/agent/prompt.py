@@ -73,12 +73,12 @@ class Wording:
         self._extras += [mode] if mode in ("dry run", "plan", "no effects") else []
         self._can_chart = can_chart and not small  # a small model would only be distracted
         self.small, self._role = small, role
-        self._instructions = f"{settings.instructions()}\n\n{options.system or ''}".strip()
+        self.instructions = f"{settings.instructions()}\n\n{options.system or ''}".strip()
         described = (
             getattr(x, "brief", x.description) if small else x.description for x in capabilities
         )
         self._api = "".join([*described, "" if small else declarations]).strip()
-        self._reaches_out = any(getattr(each, "reaches_out", True) for each in capabilities)
+        self.reaches_out = any(getattr(each, "reaches_out", True) for each in capabilities)
         self._texts = dict(_sections(_PROMPTS / "standard.md"))
         self._texts |= _sections(_PROMPTS / "small.md") if small else []
         # Notes that end the work. A small model that repeats itself would do so for every round.
@@ -93,8 +93,8 @@ class Wording:
         extras = [self.say(title) for title in self._extras]
         extras += [self.say("schema", schema=self.schema.text)] if self.schema else []
         extras += [] if self._role is None else [self.say("subagent", role=self._role)]
-        if self._instructions:
-            extras.append(self.say("instructions", instructions=self._instructions))
+        if self.instructions:
+            extras.append(self.say("instructions", instructions=self.instructions))
         main = self.say(
             "system",
             how=self.say("with the tool" if tools else "with fences"),
@@ -172,7 +172,7 @@ class Wording:
         return [self.wrap("effects", "\n".join(effects))] if effects else []
 
     def _globals(self) -> str:
-        said = {"no globals": not self._reaches_out, "globals": self._api, "chart": self._can_chart}
+        said = {"no globals": not self.reaches_out, "globals": self._api, "chart": self._can_chart}
         return "\n\n".join(self.say(title, api=self._api) for title in said if said[title])
 
     def _effects(self, effects: Sequence[str]) -> list[str]:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -27,6 +28,9 @@ _CODE_IN_TAGS = re.compile(
     r"\n?(.*?)\n?</(?:parameter|arg_value)>",
     re.DOTALL,
 )
+_JSON_START = re.compile(r"(?m)^[ \t]*(?:<\|python_tag\|>|\[TOOL_CALLS\])? ?(?=\{|\[\s*\{)")
+_BEGINS_A_CALL = re.compile(rf'\s*\{{\s*"name"\s*:\s*"{tool.NAME}"\s*,\s*"(arguments|parameters)"')
+_ARGUMENT_KEYS = ("arguments", "parameters", "input", "args", "action_input")
 _LONGEST_LEAD = 200
 
 
@@ -36,6 +40,7 @@ class Found:
     prose: str
     kept: str  # the reply as far as the script's end: models invent its output after that
     skipped_blocks: bool = False
+    may_be_data: bool = False  # it is JSON that does not name the tool
 
 
 def find_script(reply: str) -> Found | None:
@@ -55,7 +60,50 @@ def find_script(reply: str) -> Found | None:
         return _fenced(lines, *scripts[0], skipped=len(scripts) > 1)
     if len(fences) == len(plain) == 1 and _tag(plain[0][1]) in ("ts", "typescript"):
         return _typescript(lines, *plain[0][:2])
+    if len(fences) == len(plain) == 1 and _tag(plain[0][1]) in (
+        "json",
+        "",
+        "tool_call",
+        "tool_code",
+    ):
+        block = _fenced(lines, *plain[0][:2])
+        return (
+            _json_call(block.code or "", block.prose, mended)
+            if block.kept.strip() == mended.strip()
+            else None
+        )
+    if bare := _JSON_START.search(mended):
+        return _json_call(mended[bare.end() :], mended[: bare.start()].strip(), mended)
     return None
+
+
+def _json_call(text: str, prose: str, reply: str) -> Found | None:
+    """A call as JSON that ends the reply. An answer that quotes one has more to say."""
+    try:
+        calls = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return Found(None, prose, reply) if not prose and _BEGINS_A_CALL.match(text) else None
+    calls = calls.get("tool_calls", [calls]) if isinstance(calls, dict) else calls
+    if len(prose) > _LONGEST_LEAD or not (
+        calls and isinstance(calls, list) and isinstance(call := calls[0], dict)
+    ):
+        return None
+    call = call["function"] if isinstance(call.get("function"), dict) else call
+    code, names = _code_in(call), (call.get(key) for key in ("name", "tool", "function", "action"))
+    if code is not None and any(
+        str(each).removeprefix("functions.") == tool.NAME for each in names
+    ):
+        return Found(code, prose, reply, len(calls) > 1)
+    if code is not None and [*call] == ["code"] and _USES_SANDBOX.search(code):
+        return Found(code, prose, reply, may_be_data=True)
+    return None
+
+
+def _code_in(call: dict[str, Any]) -> str | None:
+    inner = next((call[key] for key in _ARGUMENT_KEYS if call.get(key)), call)
+    inner = inner if isinstance(inner, str) else json.dumps(inner)
+    code = tool.arguments_of(ToolCall("", "", inner)).get("code")
+    return code if isinstance(code, str) else None
 
 
 def _fences(reply: str) -> Iterator[tuple[list[int], Token, bool]]:
@@ -95,15 +143,11 @@ def _written_call(reply: str, start: int) -> Found | None:
     call = _CALL.match(reply, start)
     if not call or (reply[:start].rpartition("\n")[2].strip() and reply[call.end() :].strip()):
         return None  # in mid-sentence, it is only mentioned
-    code: object = None
+    code = None
     if tool.NAME in call[0] and (tagged := _CODE_IN_TAGS.search(call[0])):
         code = tagged[1]
     elif tool.NAME in call[0]:
         text = call[0][call[0].find("{") : call[0].rfind("}") + 1]
-        whole = tool.arguments_of(ToolCall("", "", text))
-        inner = whole.get("arguments") or whole.get("parameters") or whole.get("input") or whole
-        inner = inner if isinstance(inner, str) else json.dumps(inner)
-        code = tool.arguments_of(ToolCall("", "", inner)).get("code")
+        code = _code_in(tool.arguments_of(ToolCall("", "", text)))
     skipped = call[0].count(tool.NAME) > 1 or bool(_CALL.search(reply, call.end()))
-    plain = code if isinstance(code, str) else None
-    return Found(plain, reply[:start].strip(), reply[: call.end()], skipped)
+    return Found(code, reply[:start].strip(), reply[: call.end()], skipped)

@@ -28,7 +28,9 @@ class Restorer:
             self._held = ""
         if isinstance(event, Answer):
             yield Answer(
-                restore(event.text, self._is_json), self._redactor.restored_within(event.citations)
+                restore(event.text, self._is_json),
+                self._redactor.restored_within(event.citations),
+                event.untraced,
             )
         elif isinstance(event, Script):
             yield Script(event.number, event.code, restore(event.prose))

@@ -1,18 +1,23 @@
 """Checks an answer before it is accepted, and gives the model one chance to mend each fault."""
 
+import re
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from itertools import islice
 
 from llmbox.agent.citations import mentions
 from llmbox.agent.events import Answer, Event, Notice
+from llmbox.agent.figures import untraced
 from llmbox.agent.loop import Agent
+from llmbox.agent.prompt import is_usable
 from llmbox.agent.steps import as_text
 from llmbox.effects.evidence import Checker, Citation, Mention
 from llmbox.errors import NoAnswerError, ProviderError
 from llmbox.system.wording import count
 
 MAX_MENTIONS = 300
+# What only repeats the model's own words: a failed script's line, or a fault of its answer.
+_FROM_THE_MODEL = re.compile(r"(?m)^(Line \d+: |    at |The answer does not fit the schema).*")
 
 
 async def reviewed(
@@ -26,13 +31,14 @@ async def reviewed(
     `job_obstacle` says why no job could be saved, if one is wanted.
     """
     wording, answer = agent.conversation.wording, None
-    may_mend_rows = may_mend_job = may_mend_citations = True
+    may_mend_figures = may_mend_rows = may_mend_job = may_mend_citations = True
     while True:
         try:
             async with aclosing(agent.work()) as events:
                 async for event in events:
                     if isinstance(event, Answer):
-                        answer = Answer(event.text, await _check(event.text, agent, checkers))
+                        cited = await _check(event.text, agent, checkers)
+                        answer = Answer(event.text, cited, _untraced(event.text, agent))
                     else:
                         yield event
         except (NoAnswerError, ProviderError) as error:
@@ -42,7 +48,14 @@ async def reviewed(
             break
         assert answer
         wrong = [f"{x.path}:{x.line}: {x.problem}" for x in answer.citations if x.problem]
-        if may_mend_rows and agent.has_rounds_left and owes_rows():
+        has_failed = bool(agent.played) and all(each.error is not None for each in agent.played)
+        if may_mend_figures and has_failed and answer.untraced:
+            may_mend_figures = False
+            yield Notice(
+                "Every script failed, yet the answer has figures. The model is asked again."
+            )
+            agent.conversation.say(wording.say("made up"))
+        elif may_mend_rows and agent.has_rounds_left and owes_rows():
             may_mend_rows = False
             yield Notice("No script has called output(rows), so the model is asked again.")
             agent.conversation.say(wording.say("no rows"))
@@ -59,7 +72,21 @@ async def reviewed(
             agent.conversation.say(wording.say("wrong citations", problems=problems))
         else:
             break
+    if wording.small and agent.played and not any(map(is_usable, agent.played)):
+        yield Notice("No script gave a result, so nothing supports this answer.")
     yield answer
+
+
+def _untraced(text: str, agent: Agent) -> tuple[str, ...]:
+    """With no grant, an answer may rest on what the model knows. With a picture, on that."""
+    conversation, wording = agent.conversation, agent.conversation.wording
+    if not (wording.reaches_out or (wording.small and agent.played)):
+        return ()
+    if any(each.images for each in conversation.messages):
+        return ()
+    told = [as_text(each).text for each in conversation.messages if each.role == "user"]
+    shown = [wording.instructions, *(each.output for each in agent.played), *told]
+    return untraced(text, (_FROM_THE_MODEL.sub("", each) for each in shown))
 
 
 async def _check(text: str, agent: Agent, checkers: Sequence[Checker]) -> tuple[Citation, ...]:

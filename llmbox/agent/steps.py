@@ -19,11 +19,11 @@ class Step:
     fault: str = ""  # for the person, and for the notes
 
 
-def steps_of(reply: Message) -> list[Step]:
-    """None at all, if it is an answer."""
+def steps_of(reply: Message, takes_json: bool = False) -> list[Step]:
+    """None at all, if it is an answer. With `takes_json`, the answer is to be JSON."""
     if reply.calls:
         return [_called(x, "" if at else reply.text.strip()) for at, x in enumerate(reply.calls)]
-    if not (found := find_script(reply.text)):
+    if not (found := find_script(reply.text)) or (takes_json and found.may_be_data):
         return []
     if found.code is None:
         fault = "The reply is neither plainly a script nor an answer."

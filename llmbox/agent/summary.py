@@ -5,7 +5,7 @@ from contextlib import aclosing
 
 from llmbox.agent.events import Event
 from llmbox.agent.prompt import Wording
-from llmbox.providers.failures import ContextOverflowError
+from llmbox.providers.failures import ContextOverflowError, SlipError
 from llmbox.providers.protocol import Message, Prompt, Provider, Reply, Text
 from llmbox.providers.retries import stream_with_retries
 from llmbox.system.clipping import clip
@@ -32,8 +32,10 @@ async def summarise(
         try:
             async with aclosing(stream_with_retries(provider, prompt, before_each)) as events:
                 async for event in events:
+                    if isinstance(event, Reply) and event.message.is_empty:
+                        raise SlipError(f"The model's summary was empty ({event.reason})")
                     yield Text("") if isinstance(event, Text) else event
             return
-        except ContextOverflowError:
+        except (ContextOverflowError, SlipError):
             if share == _SHARES[-1]:
                 raise

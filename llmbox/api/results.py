@@ -57,6 +57,7 @@ class AskResult:
     id: str
     evidence: tuple[Evidence, ...] = ()
     rows: list[dict[str, Any]] | None = None  # with out=True
+    untraced: tuple[str, ...] = ()  # figures in the answer that no script printed
 
 
 @dataclass(frozen=True)

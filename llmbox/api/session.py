@@ -133,7 +133,14 @@ class Session:
         receipt = revive(Receipt, done.receipt)
         evidence = tuple(each.evidence for each in done.citations)
         return AskResult(
-            done.answer or "", done.rounds, done.usage, receipt, done.id, evidence, rows
+            done.answer or "",
+            done.rounds,
+            done.usage,
+            receipt,
+            done.id,
+            evidence,
+            rows,
+            done.untraced,
         )
 
     async def _run(self, script: str) -> RunResult:

@@ -17,7 +17,14 @@ T = TypeVar("T")
 JAIL_LIMITS = ("exec_max_memory", "exec_max_processes")
 
 # The type of each key. "*" stands for any name, and a list for an array.
-_SERVER = {"model": str, "base_url": str, "key_variable": str, "context_window": int, "tools": bool}
+_SERVER = {
+    "model": str,
+    "base_url": str,
+    "key_variable": str,
+    "context_window": int,
+    "max_output_tokens": int,
+    "tools": bool,
+}
 _SHAPE = {
     "provider": str,
     **_SERVER,
@@ -104,7 +111,7 @@ def remember(provider: str, model: str, base_url: str | None, key_variable: str 
     path, old = file().resolve(), load()
     document = tomlkit.parse(_read(path))
     moved = old.get("base_url") != base_url or old.get("provider", provider) != provider
-    of_the_server = ("base_url", "key_variable", "context_window")
+    of_the_server = ("base_url", "key_variable", "context_window", "max_output_tokens")
     dropped = [name for name in of_the_server if moved and name in old]
     for name in dropped:
         del document[name]

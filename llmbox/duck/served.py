@@ -10,6 +10,7 @@ from typing import Any
 
 from fsspec import AbstractFileSystem
 
+from llmbox.reader.ranges import pread
 from llmbox.sources.content import Content
 
 PREFIX = "llmbox://"
@@ -29,7 +30,7 @@ class File:
 
     def peek_at(self, at: int, size: int) -> bytes:
         size = max(0, min(size, self.size - at))
-        if len(data := os.pread(self.descriptor, size, at)) < size:
+        if len(data := pread(self.descriptor, size, at)) < size:
             raise OSError(f"{self.name} was truncated while it was being read")
         return data
 

@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+NOT_TRACED = "No script printed these figures, so check them"
+
 
 @dataclass(frozen=True)
 class Evidence:

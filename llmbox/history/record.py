@@ -37,6 +37,7 @@ class Record:
     files_read: tuple[str, ...] = ()  # here or in the runs that it continues
     hints: dict[str, str] = field(default_factory=dict)  # how to grant again what it had
     citations: tuple[Citation, ...] = ()
+    untraced: tuple[str, ...] = ()  # figures in the answer
     charts: tuple[Chart, ...] = ()
 
     @classmethod
@@ -56,6 +57,7 @@ class Record:
             "usage": asdict(self.usage),
             "receipt": receipt,
             "evidence": [asdict(each.evidence) for each in self.citations],
+            "untraced": [*self.untraced],
         }
 
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from itertools import chain
 
-from llmbox.logs.marks import Mark
+from llmbox.logs.marks import MISSES, Mark
 from llmbox.reader.job import Part
 from llmbox.reader.report import ReadReport
 from llmbox.sources import file_kinds
@@ -17,7 +17,6 @@ from llmbox.sources.stored import stored
 from llmbox.sources.text import WIDE_MARKS
 
 _HEAD_SIZE, _TAIL_SIZE = 4096, 1024
-_MISSES = 3  # a file can be out of sight for a moment, in mid-rotation
 _IDLE_SECONDS = 86_400
 _NUMBERED = re.compile(rf"\.(\d{{1,4}})(?:{file_kinds.PACKED})?$")
 
@@ -33,9 +32,12 @@ class Log:
         self.head = content.head(_HEAD_SIZE)[:_HEAD_SIZE]
         status, name = os.fstat(content.descriptor), os.path.basename(content.name)
         self.inode = f"{status.st_dev}:{status.st_ino}"
-        self.packed = f"{status.st_size}:{status.st_mtime_ns}" if content.is_packed else ""
+        version = f"{status.st_size}:{status.st_mtime_ns}"
+        if content.remote:
+            self.inode = version = content.remote.version
+        self.packed = version if content.is_packed else ""
         self.original = os.path.join(os.path.dirname(self.path), file_kinds.unrotated(name))
-        self.is_rotated = self.original != self.path
+        self.is_rotated = self.original != self.path or bool(content.remote)  # so it is complete
         number = _NUMBERED.search(name)
         self.age = not self.is_rotated, -int(number[1]) if number else 0, status.st_mtime_ns
 
@@ -52,7 +54,13 @@ class Log:
 
     def bytes_from(self, offset: int, report: ReadReport | None = None) -> Iterator[bytes]:
         span = None if self.packed else (offset, None)
-        content = stored(self.path, self._descriptor, report or ReadReport(), span=span)
+        content = stored(
+            self.path,
+            self._descriptor,
+            report or ReadReport(),
+            span=span,
+            is_copy=bool(self.content.remote),
+        )
         for piece in content.unpacked() if self.packed else content.raw():
             skipped = min(len(piece), offset) if self.packed else 0
             offset -= skipped
@@ -103,7 +111,7 @@ def resume(
     copies = [
         x for x in logs if x not in found and any(_is_copy(x, log, found[log]) for log in found)
     ]
-    kept = [each._replace(misses=each.misses + 1) for each in left if each.misses < _MISSES]
+    kept = [each._replace(misses=each.misses + 1) for each in left if each.misses < MISSES]
     wanted = [x for x in logs if x not in copies and (x.path not in unnamed or _follows(x, found))]
     return [(log, log.marked(found.get(log))) for log in wanted], kept
 

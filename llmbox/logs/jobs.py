@@ -80,10 +80,9 @@ class Resume(NamedTuple):
 
         found: dict[cursors.Log, dict[str, object]] = {}
         for content in Inputs(given).contents():
-            if content.inner or may_be_archive(content):
-                if content.name in self.unnamed:
-                    continue
-                raise content.error("EINVAL", "a cursor cannot follow an archive. Leave it out")
+            if content.name in self.unnamed and may_be_archive(content):
+                continue
+            _refuse_archive(content)
             log, head = cursors.Log(content), self.heads.head_of(content, given)
             if head and all(log.inode != each.inode for each in found):
                 given.keep_open()
@@ -95,6 +94,31 @@ class Resume(NamedTuple):
             else:
                 yield Part(json.dumps(found[log] | {"mark": mark._asdict()}).encode(), "head")
         yield Part(json.dumps([each._asdict() for each in others]).encode(), "marks")
+
+
+class ResumeObjects(NamedTuple):
+    """Objects in a bucket are never rotated, so each mark stays with its name."""
+
+    heads: Heads
+    marks: dict[str, Mark]
+
+    def run(self, given: JobInput) -> Iterator[Part]:
+        from llmbox.logs import cursors
+
+        for content in Inputs(given).contents():
+            _refuse_archive(content)
+            log, head = cursors.Log(content), self.heads.head_of(content, given)
+            old = self.marks.get(content.name)
+            mark = log.marked(old if old and log.goes_on_from(old) else None)
+            if head and not mark.is_done:
+                yield Part(json.dumps(head | {"mark": mark._asdict()}).encode(), "head")
+            else:
+                yield Part(json.dumps([mark._replace(is_done=True)._asdict()]).encode(), "marks")
+
+
+def _refuse_archive(content: Content) -> None:
+    if content.inner or may_be_archive(content):
+        raise content.error("EINVAL", "a cursor cannot follow an archive. Leave it out")
 
 
 class NewLines(NamedTuple):

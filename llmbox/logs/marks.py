@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+MISSES = 3  # runs for which a mark is kept, since a file can be out of sight in mid-rotation
+
 
 class Mark(NamedTuple):
     """Sizes and offsets are of the file's bytes once unpacked, so they outlast compression."""

@@ -1,10 +1,10 @@
 """What the parser needs of a file besides its lines: samples of its ends, and cited lines."""
 
-import os
 from collections.abc import Iterator
 from typing import Any
 
 from llmbox.formats.text.lines import LineReader
+from llmbox.reader.ranges import pread
 from llmbox.reader.report import BINARY
 from llmbox.sources.content import Content, is_binary, peek
 from llmbox.sources.text import WIDE_MARKS
@@ -36,7 +36,7 @@ def _tail(content: Content) -> str | None:
     """Its last few whole lines."""
     if content.descriptor is None or not content.size:
         return None
-    data = os.pread(content.descriptor, _TAIL_SIZE, start := max(0, content.size - _TAIL_SIZE))
+    data = pread(content.descriptor, _TAIL_SIZE, start := max(0, content.size - _TAIL_SIZE))
     whole = data.partition(b"\n")[2] if start else data
     return whole.decode(errors="replace").replace("\r", "").removesuffix("\n") + "\n"
 

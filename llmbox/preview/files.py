@@ -60,7 +60,7 @@ def _supply(mounts: Mounts, reader: Reader, path: str) -> Supply:
 def _choose(mounts: Mounts, prompt: str, files: list[File]) -> tuple[list[Sample], list[str]]:
     """Those to sample, in order; and the paths of the likely ones beyond them."""
     mounted = [each.path for each in mounts.all if each.is_file]
-    mentioned = [each.path for each in files if _mentions(prompt, each.name)][:_MAX_SAMPLED]
+    mentioned = [each.path for each in files if mentions(prompt, each.name)][:_MAX_SAMPLED]
     named = [path for path in _words(prompt) if _is_file(mounts, path)] + mentioned + mounted
     chosen: dict[str, Sample] = {}
     likely = _likely(prompt, files)
@@ -115,7 +115,7 @@ async def _heads(mounts: Mounts, reader: Reader, prompt: str, redactor: Redactor
             continue
         with suppress(CallError, OSError):
             found = await _scan(mounts, mount.path)
-            candidates += [each.path for each in found if _mentions(prompt, each.name)]
+            candidates += [each.path for each in found if mentions(prompt, each.name)]
     heads: dict[str, str] = {}
     for word in [*_words(prompt), *candidates]:
         with suppress(CallError, OSError):
@@ -148,7 +148,7 @@ async def _scan(mounts: Mounts, folder: str) -> list[Entry]:
     return sorted(found, key=lambda entry: entry.name)
 
 
-def _mentions(prompt: str, name: str) -> bool:
+def mentions(prompt: str, name: str) -> bool:
     return name in prompt and bool(
         re.search(rf"(?<![\w./@-]){re.escape(name)}(?!\.?[\w-])", prompt)
     )

@@ -4,12 +4,12 @@ A text's start goes to the parent, and comes back redacted to be profiled: a par
 split a secret into cells that the redactor would not know.
 """
 
-import os
 from itertools import islice
 from typing import NamedTuple
 
 from llmbox.preview.findings import Profile
 from llmbox.reader.job import JobInput
+from llmbox.reader.ranges import pread
 from llmbox.reader.report import ReadReport
 from llmbox.sources.content import Content, peek
 from llmbox.sources.inputs import Inputs
@@ -104,7 +104,7 @@ def _last_line(content: Content) -> str:
     """Where a total would be. One with an odd quote is the end of a longer row."""
     if content.descriptor is None or not content.size:
         return ""
-    end = os.pread(content.descriptor, _LAST_LINE_SIZE, max(0, content.size - _LAST_LINE_SIZE))
+    end = pread(content.descriptor, _LAST_LINE_SIZE, max(0, content.size - _LAST_LINE_SIZE))
     _, newline, line = end.rstrip().rpartition(b"\n")
     is_row = newline and line.count(b'"') % 2 == 0 and b"\0" not in line
     return line.decode(errors="replace") if is_row else ""

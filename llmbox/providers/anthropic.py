@@ -10,6 +10,7 @@ from llmbox.outcomes import Usage
 from llmbox.providers import caching, failures, sizes, tool, transport
 from llmbox.providers.protocol import (
     CONNECT_SECONDS,
+    MAX_OUTPUT_TOKENS,
     SILENCE_SECONDS,
     Endpoint,
     Message,
@@ -21,7 +22,6 @@ from llmbox.providers.protocol import (
     ToolCall,
 )
 
-_MAX_TOKENS = 32_000  # thinking included
 _MAX_PAUSES = 5
 _WORDS = ("text", "thinking", "partial_json")  # of a delta
 _TOOL: Any = {"name": tool.NAME, "description": tool.DESCRIPTION, "input_schema": tool.PARAMETERS}
@@ -49,6 +49,7 @@ class Anthropic:
         cloud: anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex | None = None,
     ) -> None:
         self._model = endpoint.model
+        self._max_tokens = endpoint.max_output_tokens or MAX_OUTPUT_TOKENS
         self._client = cloud or anthropic.AsyncAnthropic(
             api_key=endpoint.key, base_url=endpoint.base_url, **client_options(endpoint)
         )
@@ -68,7 +69,7 @@ class Anthropic:
             while not turn or (turn[-1].stop_reason == "pause_turn" and len(turn) <= _MAX_PAUSES):
                 async with self._messages.stream(
                     model=self._model,
-                    max_tokens=_MAX_TOKENS,
+                    max_tokens=self._max_tokens,
                     system=prompt.system,
                     tools=[_TOOL] if prompt.tools else anthropic.omit,
                     messages=self._marked([*history, *(part.to_param() for part in turn)]),
@@ -144,7 +145,7 @@ def _reply(turn: list[NativeMessage], calls: list[ToolCall]) -> Reply:
         raise failures.ContextOverflowError(reason)
     text = "".join(block.text for part in turn for block in part.content if block.type == "text")
     message = Message("assistant", text, [_as_json(part) for part in turn], calls=tuple(calls))
-    reply = Reply(message, sum(map(_usage, turn), Usage()), _STOPS.get(reason, "slip"), reason)
+    reply = Reply(message, sum(map(_usage, turn), Usage()), _STOPS.get(reason, "broken"), reason)
     explanation = getattr(last.stop_details, "explanation", None)
     return replace(reply, reason=f"{reason}: {explanation}") if explanation else reply
 

@@ -13,7 +13,15 @@ _OVERFLOW_PHRASES = (
     "context_length_exceeded",  # OpenAI
     "maximum context length",  # OpenAI and vLLM
     "exceeds the available context size",  # llama.cpp
+    "exceeds the context window",  # OpenAI's Responses API
+    "reduce the length of the messages",  # Groq
+    "reduce your message size",  # Groq, with status 413
+    "exceeded max context length",  # Ollama
     "prompt sequence length is greater than",  # mistral.rs
+)
+_SLIP = re.compile("tool_use_failed|output_parse_failed|error parsing tool call")  # Groq, Ollama
+_FINAL = re.compile(
+    r"insufficient_quota|\w+_(spend|usage)_limit_exceeded|billing_hard_limit|invalid_prompt|bio_policy|policy_violation"
 )
 _ADVICE = {
     401: "Check the API key or credentials.",
@@ -37,6 +45,10 @@ class TransientError(ProviderError):
 
 class RejectedError(ProviderError):
     """For something in the request itself."""
+
+
+class SlipError(ProviderError):
+    """The model's reply was empty, or was a call that its server could not parse."""
 
 
 class UnauthorizedError(ProviderError):
@@ -63,18 +75,20 @@ def is_overflow(detail: str) -> bool:
 def status_error(status: int, body: object, headers: Mapping[str, str]) -> ProviderError:
     """For an HTTP error, or an error event inside a stream that began with status 200."""
     detail = _message_in(body)[:_MAX_DETAIL]
-    if is_overflow(str(body)):
+    if is_overflow(str(body)) or (status == 413 and re.search("token|Entity Too Large", str(body))):
         return ContextOverflowError(detail)
+    if _SLIP.search(str(body)):
+        return SlipError(f"The model's call of the tool could not be parsed ({detail})")
+    message = f"The provider answered HTTP {status}: {detail}"
+    if _FINAL.search(str(body)):
+        return ProviderError(f"The provider refused: {detail}" if status == 200 else message)
     if status == 200:
         return TransientError(f"The stream broke off: {detail}")
-    message = f"The provider answered HTTP {status}: {detail}"
-    if "tool_use_failed" in str(body):  # Groq's word for a slip of the model's
-        return TransientError(message)
     if status in (400, 404, 422, 500, 501) and _ABOUT_TOOLS.search(str(body)):
         return ToolsRejectedError(message)
     if status in (400, 413, 415, 422):
         return RejectedError(message)
-    if (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in str(body):
+    if status in (408, 409, 429) or status >= 500:
         return TransientError(message, _retry_delay(body) or retry_after(headers))
     if status in (401, 403):
         return UnauthorizedError(message, _ADVICE[status])

@@ -29,6 +29,9 @@ _BLOCKED = (
 )
 _STOPS: dict[str, Stop] = {"STOP": "end", "MAX_TOKENS": "cut off", "CONTINUATION": "cut off"}
 _STOPS |= dict.fromkeys(_BLOCKED, "refused")
+_STOPS |= dict.fromkeys(
+    ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "MALFORMED_RESPONSE"), "slip"
+)
 _TOOL = types.FunctionDeclaration(
     name=tool.NAME, description=tool.DESCRIPTION, parameters_json_schema=tool.PARAMETERS
 )
@@ -36,7 +39,7 @@ _TOOL = types.FunctionDeclaration(
 
 class Gemini:
     def __init__(self, endpoint: Endpoint, vertex: dict[str, Any] | None = None) -> None:
-        self._model = endpoint.model
+        self._model, self._max_tokens = endpoint.model, endpoint.max_output_tokens
         # Our own client, or the SDK would use aiohttp wherever that happens to be installed.
         self._http = httpx2.AsyncClient(**transport.http_options(endpoint))
         options = types.HttpOptions(
@@ -55,6 +58,7 @@ class Gemini:
     async def stream(self, prompt: Prompt) -> AsyncGenerator[ProviderEvent, None]:
         config = types.GenerateContentConfig(
             system_instruction=prompt.system,
+            max_output_tokens=self._max_tokens,
             tools=[types.Tool(function_declarations=[_TOOL])] if prompt.tools else None,
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         )
@@ -148,7 +152,7 @@ def _stop(chunk: types.GenerateContentResponse) -> tuple[Stop, str] | None:
     if chunk.prompt_feedback and chunk.prompt_feedback.block_reason:
         return "refused", f"the prompt was blocked: {chunk.prompt_feedback.block_reason.value}"
     if chunk.candidates and (reason := chunk.candidates[0].finish_reason):
-        return _STOPS.get(reason.value, "slip"), reason.value
+        return _STOPS.get(reason.value, "broken"), reason.value
     return None
 
 

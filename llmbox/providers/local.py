@@ -13,7 +13,7 @@ from typing import Any
 
 import psutil
 
-from llmbox.errors import ProviderError, UsageError
+from llmbox.errors import Error, ProviderError, UsageError
 from llmbox.outcomes import Usage
 from llmbox.providers import failures
 from llmbox.providers.protocol import (
@@ -152,10 +152,7 @@ class _Download:
         except UsageError:
             raise
         except Exception as error:
-            raise UsageError(
-                f"Cannot download {self._model}: {str(error).strip().splitlines()[0]}\n"
-                "--model takes a Hugging Face id or a folder, with weights as safetensors."
-            ) from error
+            raise _download_error(self._model, error) from error
 
     def _require_memory(self, size: int) -> None:
         needed, free = size * _MEMORY_TO_RUN, free_memory() + psutil.swap_memory().free
@@ -184,6 +181,27 @@ class _Download:
                 meters.append(self)
 
         return Meter
+
+
+def _download_error(model: str, error: BaseException) -> Error:
+    """The hub's library wraps the cause in an error about its own workings."""
+    import httpx2
+    from huggingface_hub.errors import DryRunError, LocalEntryNotFoundError
+
+    while isinstance(error, DryRunError | LocalEntryNotFoundError) and error.__cause__:
+        error = error.__cause__
+    status = getattr(getattr(error, "response", None), "status_code", 0)
+    cause = str(error).strip().partition("\n")[0] or type(error).__name__
+    message = f"Cannot download {model} from Hugging Face: {cause}"
+    if isinstance(error, httpx2.TransportError) or status in (408, 429) or status >= 500:
+        return failures.TransientError(message)
+    advice = (
+        "--model takes a Hugging Face id or a folder, with weights as safetensors."
+        " A gated or private model needs HF_TOKEN."
+    )
+    return UsageError(
+        f"{message}\n{advice}" if status or isinstance(error, ValueError) else message
+    )
 
 
 connect = Local

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from llmbox.config.options import ModelChoice
 from llmbox.errors import ProviderError, UsageError
 from llmbox.outcomes import Usage
-from llmbox.providers import registry, stalls
+from llmbox.providers import readiness, registry, stalls
 from llmbox.providers.clouds import setup
 from llmbox.providers.failures import UnauthorizedError
 from llmbox.providers.protocol import Prompt, Provider, ProviderEvent, Reply
@@ -132,13 +132,18 @@ class Model:
 
     def _key(self) -> str | None:
         if self._api_key is not None:
-            return registry.checked_key("api_key", self._api_key, self.endpoint.needs_key)
+            return self._checked("api_key", self._api_key)
         variable = self.endpoint.key_variable
         if not (variable or self._withholds_usual_key):
             variable = next(filter(setup.first_set, self.row.key_variables), self.row.key_variable)
         if not variable:
             return None
-        return registry.checked_key(variable, os.environ.get(variable, ""), self.endpoint.needs_key)
+        return self._checked(variable, os.environ.get(variable, ""))
+
+    def _checked(self, variable: str, given: str) -> str | None:
+        if not (key := registry.checked_key(variable, given)) and self.endpoint.needs_key:
+            raise UsageError(f"{variable} is not set. {readiness.way_out(self.endpoint.provider)}")
+        return key
 
     def _require_cloud(self, key: str | None) -> None:
         module, endpoint = self.row.module, self.endpoint

@@ -11,6 +11,8 @@ from openai.types import CompletionUsage
 from llmbox.outcomes import Usage
 from llmbox.providers import caching, failures, transport
 from llmbox.providers.openai_messages import TOOL, Incoming, outgoing
+from llmbox.providers.openai_responses import OWN_MODELS, Responses
+from llmbox.providers.output_limit import OutputLimit
 from llmbox.providers.protocol import (
     CONNECT_SECONDS,
     SILENCE_SECONDS,
@@ -28,6 +30,7 @@ _STOPS: dict[str, Stop] = {
     "tool_calls": "end",
     "length": "cut off",
     "content_filter": "refused",
+    "malformed_function_call": "slip",  # Gemini
 }
 
 
@@ -53,39 +56,64 @@ class OpenAI:
         headers = transport.allowed_headers(endpoint, self._client._custom_headers)
         self._client._custom_headers = headers
         self._completions = self._client.chat.completions
+        is_own = bool(OWN_MODELS.match(endpoint.model))
+        has_responses = bool(cloud) or not endpoint.base_url
+        self._responses = Responses(self._client, endpoint) if is_own and has_responses else None
+        is_groq = "groq" in f"{endpoint.provider} {host}"
+        self._limit = OutputLimit(endpoint, has_newer_name=bool(cloud) or is_own or is_groq)
+        names = f"{endpoint.provider} {host} {endpoint.model}".lower()
+        self._is_deepseek = "deepseek" in names and not is_groq  # which refuses that field
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[ProviderEvent, None]:
+        """A request that the server refuses for its form, and not its content, is made anew."""
+        while True:
+            try:
+                events = self._responses.stream(prompt) if self._responses else self._chat(prompt)
+                async with aclosing(events):
+                    async for event in events:
+                        yield event
+                return
+            except openai.APIStatusError as error:
+                status, complaint = error.status_code, str(error.body)
+                if self._responses and self._responses.is_lacking(status, complaint):
+                    self._responses = None
+                elif self._responses or not self._limit.mend(status, complaint):
+                    raise failures.status_error(
+                        status, error.body, error.response.headers
+                    ) from error
+            except (openai.APIConnectionError, ValueError) as error:
+                raise failures.connection_error(error, self._client.base_url.host) from error
+            except openai.APIError as error:
+                raise failures.status_error(200, error.body or error.message, {}) from error
+
+    async def _chat(self, prompt: Prompt) -> AsyncGenerator[ProviderEvent, None]:
         messages: list[Any] = [{"role": "system", "content": prompt.system}]
         messages += [each for message in prompt.messages for each in outgoing(message)]
+        if prompt.tools and (self._is_deepseek or any("reasoning_content" in x for x in messages)):
+            for message in (each for each in messages if each["role"] == "assistant"):
+                message.setdefault("reasoning_content", "")
         reply, usage = Incoming(), Usage()
         reason: str | None = None
-        try:
-            async with await self._completions.create(
-                model=self._model,
-                messages=self._marked(messages),
-                tools=[TOOL] if prompt.tools else openai.omit,
-                stream=True,
-                stream_options={"include_usage": True},
-            ) as chunks:
-                ending = _Ending(chunks.response)
-                async for chunk in chunks:
-                    usage = _usage(chunk.usage) if chunk.usage else usage
-                    for choice in chunk.choices or []:
-                        reason = choice.finish_reason or reason  # OpenRouter sends a null after it
-                        delta = choice.delta.model_dump(warnings=False) if choice.delta else {}
-                        if shown := reply.add(delta):
-                            yield Text(shown)
-        except openai.APIStatusError as error:
-            status, headers = error.status_code, error.response.headers
-            raise failures.status_error(status, error.body, headers) from error
-        except (openai.APIConnectionError, ValueError) as error:
-            raise failures.connection_error(error, self._client.base_url.host) from error
-        except openai.APIError as error:
-            raise failures.status_error(200, error.body or error.message, {}) from error
+        async with await self._completions.create(
+            model=self._model,
+            messages=self._marked(messages),
+            tools=[TOOL] if prompt.tools else openai.omit,
+            stream=True,
+            stream_options={"include_usage": True},
+            extra_body=self._limit.argument,
+        ) as chunks:
+            ending = _Ending(chunks.response)
+            async for chunk in chunks:
+                usage = _usage(chunk.usage) if chunk.usage else usage
+                for choice in chunk.choices or []:
+                    reason = choice.finish_reason or reason  # OpenRouter sends a null after it
+                    delta = choice.delta.model_dump(warnings=False) if choice.delta else {}
+                    if shown := reply.add(delta):
+                        yield Text(shown)
         if not reason and ending.was_announced and reply.text.count("```") % 2 == 0:
             reason = "stop"  # Snowflake names none
         if reason:
-            stop: Stop = "refused" if reply.refusal else _STOPS.get(reason, "slip")
+            stop: Stop = "refused" if reply.refusal else _STOPS.get(reason, "broken")
             yield Reply(reply.message(), usage, stop, reply.refusal or reason)
 
     async def list_models(self) -> list[str]:

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from llmbox.providers import sizes, tool
-from llmbox.providers.protocol import Message
+from llmbox.providers.protocol import Message, ToolCall
 
 TOOL: Any = {
     "type": "function",
@@ -13,8 +13,11 @@ TOOL: Any = {
 
 
 def outgoing(message: Message) -> list[dict[str, Any]]:
-    if message.native:
+    if message.native and "role" in message.native:
         return [message.native | {"content": message.text or None}]
+    if message.calls:  # that came by the Responses API
+        calls = [*map(_listed, message.calls)]
+        return [{"role": "assistant", "content": message.text or None, "tool_calls": calls}]
     found = [{"role": "tool", "tool_call_id": x.id, "content": x.text} for x in message.results]
     urls = [f"data:{each.media_type};base64,{each.base64}" for each in message.images]
     parts = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
@@ -22,11 +25,22 @@ def outgoing(message: Message) -> list[dict[str, Any]]:
     return [*found, {"role": message.role, "content": content}] if content else found
 
 
+def _listed(call: ToolCall) -> dict[str, Any]:
+    return {"id": call.id, "type": "function", "function": sendable(call)}
+
+
+def sendable(call: ToolCall) -> dict[str, str]:
+    """A server may refuse a conversation that has malformed arguments in it."""
+    arguments = call.arguments if tool.arguments_of(call) else "{}"
+    return {"name": call.name or "unnamed", "arguments": arguments}
+
+
 class Incoming:
     """One reply, a delta at a time."""
 
     def __init__(self) -> None:
-        self.text = self.refusal = self._reasoning = ""
+        self.text = self.refusal = ""
+        self._reasoning = {"reasoning": "", "reasoning_content": ""}  # it goes back as it came
         self._size = sizes.ReplySize()
         self._calls: list[tuple[tool.IncomingCall, dict[str, Any]]] = []
         self._by_index: dict[int | None, int] = {}
@@ -42,7 +56,8 @@ class Incoming:
         self._size.add(str(content), *others, *(str(each.get("function")) for each in calls))
         self.text += shown
         self.refusal += delta.get("refusal") or ""
-        self._reasoning += delta.get("reasoning_content") or ""
+        for name in self._reasoning:
+            self._reasoning[name] += piece if isinstance(piece := delta.get(name), str) else ""
         for detail in delta.get("reasoning_details") or ():
             self._add_detail(detail)
         return "".join([shown, *map(self._add_to_call, calls)])
@@ -75,16 +90,12 @@ class Incoming:
             )
 
     def message(self) -> Message:
-        if not self._calls:
-            return Message("assistant", self.text)
-        calls, listed = tuple(call.whole() for call, _ in self._calls), []
-        for call, (_, extras) in zip(calls, self._calls, strict=True):
-            # A server may refuse a conversation that has malformed arguments in it.
-            arguments = call.arguments if tool.arguments_of(call) else "{}"
-            function = {"name": call.name or "unnamed", "arguments": arguments}
-            listed.append({"id": call.id, "type": "function", "function": function, **extras})
-        thinking = {"reasoning_content": self._reasoning, "reasoning_details": self._details}
-        native = {"role": "assistant", "tool_calls": listed} | {
-            k: v for k, v in thinking.items() if v
-        }
-        return Message("assistant", self.text, native, calls=calls)
+        calls = tuple(call.whole() for call, _ in self._calls)
+        listed = [_listed(x) | extras for x, (_, extras) in zip(calls, self._calls, strict=True)]
+        own = {"tool_calls": listed, "reasoning_details": self._details, **self._reasoning}
+        if self._details:  # OpenRouter gives the same thinking both ways
+            del own["reasoning"]
+        native = {name: value for name, value in own.items() if value}
+        return Message(
+            "assistant", self.text, {"role": "assistant", **native} if native else None, calls=calls
+        )

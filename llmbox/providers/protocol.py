@@ -9,9 +9,10 @@ from llmbox.providers.images import Image
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 300  # a model that thinks first can be silent for minutes
+MAX_OUTPUT_TOKENS = 32_000  # thinking included
 
-# "slip": the reply is unusable, but asking again may well work.
-Stop = Literal["end", "cut off", "refused", "slip"]
+# "slip": the model wrote something unusable, and must be told. "broken": the server gave up.
+Stop = Literal["end", "cut off", "refused", "slip", "broken"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Endpoint:
     key_only: bool = False  # it borrows another provider's SDK, whose variables are not for it
     tools: bool = True  # whether to offer the tool
     key_variable: str | None = None  # that the person named, in place of the provider's usual one
+    max_output_tokens: int | None = None  # for one reply, if the person set it
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ class Message:
     images: tuple[Image, ...] = ()
     calls: tuple[ToolCall, ...] = ()  # after its text
     results: tuple[ToolResult, ...] = ()  # before its text: one for each call in the message above
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text.strip() or self.calls)
 
 
 @dataclass(frozen=True)

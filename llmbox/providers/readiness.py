@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 from llmbox.providers.clouds import setup
-from llmbox.providers.registry import Row
+from llmbox.providers.registry import Row, providers
 
 
 def lack(row: Row, base_url: str | None = None) -> str | None:
@@ -25,3 +25,19 @@ def describe(row: Row, base_url: str | None) -> str:
     if row.module in setup.MODULES and not setup.has_credentials(row.module):
         return "no credentials seen: the cloud's own search for them may still find some"
     return "set up, if its server is running" if row.base_url else "set up"
+
+
+def way_out(chosen: str) -> str:
+    """For when the chosen provider has no key. Another is only suggested, never used unasked."""
+    ready = [
+        f"--provider {name} ({variable} is set)"
+        for name, row in providers().items()
+        if name != chosen
+        and (variable := next(filter(setup.first_set, row.key_variables), None))
+        and not lack(row)
+    ]
+    if find_spec("mistralrs"):
+        ready.append("--provider local (a small model, which needs no key)")
+    if ready:
+        return f"Set it, or use {' or '.join(ready)}."
+    return "Set it, or choose another --provider: `llmbox doctor` lists what each one needs."

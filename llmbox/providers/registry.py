@@ -23,6 +23,7 @@ class Row:
     context_window: int | None = None  # in tokens, where genai-prices would not know it
     small: bool = False  # its models need worked examples, and every token of prompt is slow
     tools: bool | None = None
+    max_output_tokens: int | None = None
     token_variable: str | None = None  # read if there is no key
 
     @property
@@ -135,7 +136,10 @@ def choose(choice: ModelChoice) -> tuple[Endpoint, Row]:
         key_only=row.base_url is not None or row.module in setup.MODULES,
         tools=row.module != "local" and next(x for x in wishes if x is not None),
         key_variable=key_variable or None,
+        max_output_tokens=saved.get("max_output_tokens", row.max_output_tokens),
     )
+    if endpoint.max_output_tokens is not None and endpoint.max_output_tokens < 1:
+        raise _bad("max_output_tokens", "must be at least 1")
     return endpoint, row
 
 
@@ -149,13 +153,8 @@ def own_keys(choice: ModelChoice) -> list[str]:
     return [*{key.strip() for key in keys} - {""}]
 
 
-def checked_key(variable: str, given: str, required: bool) -> str | None:
+def checked_key(variable: str, given: str) -> str | None:
     key = given.strip()
-    if required and not key:
-        raise UsageError(
-            f"{variable} is not set. Set it, choose another --provider, or try llmbox without"
-            " a key: --provider local"
-        )
     if not (key.isascii() and key.isprintable()):  # the SDK's complaint would quote the key
         raise UsageError(f"{variable} has a character that no key has. Copy the key again.")
     return key or None
@@ -176,6 +175,7 @@ def _named_endpoint(name: str, table: dict[str, Any]) -> Row:
         base_url=table["base_url"],
         context_window=table.get("context_window"),
         tools=table.get("tools"),
+        max_output_tokens=table.get("max_output_tokens"),
     )
 
 

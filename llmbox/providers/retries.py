@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from llmbox.errors import ProviderError
 from llmbox.outcomes import Usage
-from llmbox.providers.failures import TransientError
+from llmbox.providers.failures import SlipError, TransientError
 from llmbox.providers.protocol import Prompt, Provider, ProviderEvent, Reply
 from llmbox.providers.thinking import spoken
 
@@ -28,7 +28,7 @@ class Retrying:
 async def stream_with_retries(
     provider: Provider, prompt: Prompt, before_each: Callable[[], None]
 ) -> AsyncGenerator[ProviderEvent | Usage | Retrying, None]:
-    """Ends with a Reply that is not empty, or raises. Each billed attempt yields its Usage."""
+    """Ends with a Reply, empty only if it was cut off. Each billed attempt yields its Usage."""
     for attempt in range(1, ATTEMPTS + 1):
         before_each()
         try:
@@ -53,11 +53,12 @@ def _usable(reply: Reply | None) -> Reply:
         raise TransientError("The stream ended before the reply did")
     if reply.stop == "refused":
         raise ProviderError(f"The provider refused to answer ({reply.reason}).")
-    if reply.stop == "slip":
-        raise TransientError(f"The model's reply was unusable ({reply.reason})")
+    if reply.stop in ("slip", "broken"):
+        kind = SlipError if reply.stop == "slip" else TransientError
+        raise kind(f"The model's reply was unusable ({reply.reason})")
     reply = replace(reply, message=replace(reply.message, text=spoken(reply.message.text)))
-    if not (reply.message.text.strip() or reply.message.calls):
-        raise TransientError(f"The model's reply was empty ({reply.reason})")
+    if reply.stop == "end" and reply.message.is_empty:
+        raise SlipError(f"The model's reply was empty ({reply.reason})")
     return reply
 
 

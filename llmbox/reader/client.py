@@ -38,6 +38,8 @@ class Opened(NamedTuple):
     # If it is still arriving: waits until it is past a size or has ended, and gives its size.
     wait_for_more: Callable[[int], Awaitable[int]] | None = None
     remote: Remote | None = None
+    # If it has holes: fetches the blocks from one to another. See ranges.py.
+    fill: Callable[[int, int], Awaitable[None]] | None = None
 
 
 class Supply(NamedTuple):
@@ -104,7 +106,7 @@ class Reader:
                     credit = process.renew(number, credit - 1)
             finally:
                 process.finish(number)
-        if error := frame.header.get("error"):
+        if (error := frame.header.get("error")) and not supplier.failed_in_mid_file:
             raise CallError(**error)
         if supplier.failure:
             raise supplier.failure
@@ -154,7 +156,9 @@ class _Supplier:
     def __init__(self, process: "ReaderProcess", number: int, supply: Supply) -> None:
         self._process, self._number, self._supply = process, number, supply
         self._arriving: list[Callable[[int], Awaitable[int]]] = []
+        self._sparse: list[Callable[[int, int], Awaitable[None]]] = []
         self.failure: Exception | None = None  # raised when the job gets that far
+        self.failed_in_mid_file = False
 
     async def reply_to(self, request: Frame) -> None:
         wanted = request.field("for", str)
@@ -163,6 +167,7 @@ class _Supplier:
             header |= await self._reply(wanted, request)
         except Exception as error:
             header["failed"], self.failure = True, error
+            self.failed_in_mid_file |= wanted == "blocks"
         await self._process.send(header)
 
     async def _reply(self, wanted: str, request: Frame) -> dict[str, Any]:
@@ -179,6 +184,10 @@ class _Supplier:
                     request.field("size", int)
                 )
             }
+        if wanted == "blocks":
+            fill = self._sparse[request.field("file", int)]
+            await fill(request.field("first", int), request.field("last", int))
+            return {}
         if wanted == "verdicts":
             return {
                 "value": [self._supply.is_visible(str(x)) for x in request.field("paths", list)]
@@ -190,7 +199,9 @@ class _Supplier:
         if isinstance(file, Note):
             return {"note": file}
         self._arriving += [file.wait_for_more] if file.wait_for_more else []
+        self._sparse += [file.fill] if file.fill else []
         return {
+            "sparse": len(self._sparse) - 1 if file.fill else None,
             "name": file.name,
             "found": file.found,
             "inner": file.inner,

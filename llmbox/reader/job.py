@@ -8,6 +8,7 @@ from queue import SimpleQueue
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from llmbox.notes import Note
+from llmbox.reader.ranges import Sparse
 from llmbox.reader.report import ReadReport
 
 T_co = TypeVar("T_co", covariant=True)
@@ -83,7 +84,7 @@ class JobInput:
         self._files: SimpleQueue[Reply | None] = SimpleQueue()  # which are asked for ahead
         self._others: SimpleQueue[Reply | None] = SimpleQueue()
         self._held: list[Reply] = []
-        self._holding = threading.Lock()
+        self._holding, self._asking = threading.Lock(), threading.Lock()
         self._keeps_batch = False
 
     def batches(self) -> Iterator[list[Received | Note]]:
@@ -138,6 +139,8 @@ class JobInput:
         if "note" in entry:
             return Note(*entry["note"])
         descriptor = next(descriptors)
+        if entry["sparse"] is not None:
+            descriptor = Sparse(descriptor, partial(self._fill, entry["sparse"]))
         companions = {ending: next(descriptors) for ending in entry["companions"]}
         wait = None if entry["arriving"] is None else partial(self._more, entry["arriving"])
         return Received(
@@ -154,9 +157,15 @@ class JobInput:
     def _more(self, file: int, size: int) -> int:
         return int(self._ask("more", file=file, size=size).header["value"])
 
+    def _fill(self, file: int, first: int, last: int) -> None:
+        self._ask("blocks", file=file, first=first, last=last)
+
     def _ask(self, what: str, **details: object) -> Reply:
-        self._send({"type": "ask", "for": what, **details})
-        return self._next(self._others)
+        with self._asking:  # DuckDB reads on several threads
+            if self.is_cancelled:
+                raise Stopped
+            self._send({"type": "ask", "for": what, **details})
+            return self._next(self._others)
 
     def _next(self, inbox: SimpleQueue[Reply | None]) -> Reply:
         reply = inbox.get()

@@ -72,7 +72,9 @@ class Readers:
 
     def _log_heads(self, call: Call) -> Results:
         """git often ignores logs. Their bytes are counted when they are read in earnest."""
-        supply = self.listed.holding(self._source.supply(source_names(call), "all"))
+        supply = self.listed.holding(
+            self._source.supply(source_names(call), "all", call.optional("since", int))
+        )
         job = Heads(call.optional("encoding", str), self._source.common_start)
         return self._reader.stream(job, supply._replace(on_read=None))
 

@@ -57,7 +57,9 @@ class KeptLogs:
 
 
 async def key_of(source: Source, names: list[str], options: str) -> Key | None:
-    """None if the files are small, or are still arriving."""
+    """None if the files are small, are still arriving, or would have to be fetched."""
+    if not all(map(source.is_local, names)):
+        return None
     versions = []
     async with aclosing(source.supply(names, "all").files) as batches:
         async for batch in batches:

@@ -142,7 +142,7 @@ class Queries:
         how = "--mount would allow it"
         if is_url and scheme.lower() in ("http", "https"):
             how = f"--allow-host {rest.partition('/')[0].rpartition('@')[2]}:ro would allow it"
-        elif is_url:
+        elif is_url and scheme != "s3":
             how = f"no source has names that start with {scheme}://"
         raise Refusal(name, how, f"the table {name}")
 

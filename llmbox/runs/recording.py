@@ -95,7 +95,17 @@ class Recorder:
 
 def redacted(record: Record, redactor: Redactor) -> Record:
     """As it may be stored, or put in a report."""
-    told = ("prompt", "rounds", "answer", "error", "receipt", "files_read", "citations", "charts")
+    told = (
+        "prompt",
+        "rounds",
+        "answer",
+        "error",
+        "receipt",
+        "files_read",
+        "citations",
+        "untraced",
+        "charts",
+    )
     changes: dict[str, Any] = {name: redactor.within(getattr(record, name)) for name in told}
     if record.messages:
         from llmbox.agent import conversation

@@ -359,7 +359,7 @@ class Run:
                         self.redactor.vault.values_for(event.script),
                     )
                 await self._recorder.add(event)
-            case Answer(text, citations):
-                self._recorder.update(answer=text, citations=citations)
+            case Answer(text, citations, untraced):
+                self._recorder.update(answer=text, citations=citations, untraced=untraced)
                 if unknown := self.redactor.vault.unknown_in(text):
                     self._complain(_NOT_RESTORED.format(names=some(unknown, 5)))

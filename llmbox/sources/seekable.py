@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
+from llmbox.reader.ranges import require
 from llmbox.sources.content import Content
 
 
@@ -28,6 +29,7 @@ class _View(io.RawIOBase):
         return at
 
     def readinto(self, buffer: Any) -> int:
+        require(self._descriptor, self._at, len(buffer))
         count = os.preadv(self._descriptor, [buffer], self._at)
         self._at += count
         if self._on_read:

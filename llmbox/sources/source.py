@@ -22,12 +22,19 @@ class Source(Protocol):
     def claims(self, name: str) -> bool:
         """Whether a name in a query, or that of a file it supplied, is one of its own."""
 
+    def is_local(self, name: str) -> bool:
+        """Whether opening it costs nothing."""
+        return True
+
     def prepare(self, name: str, call: Call) -> str:
         """A query is about to read it. Gives the name that it is to be supplied by."""
         return name
 
-    def supply(self, names: list[str], use: Use) -> Supply:
-        """Checks and opens them as the reader asks. A failure comes after the files before it."""
+    def supply(self, names: list[str], use: Use, since: float | None = None) -> Supply:
+        """Checks and opens them as the reader asks. A failure comes after the files before it.
+
+        It may leave out files that were last written before the time `since`.
+        """
 
     def count(self, name: str, size: int) -> None:
         """For the receipt: so many bytes of that file were read."""

@@ -4,6 +4,7 @@ import errno
 import os
 from collections.abc import Callable, Iterator, Sequence
 
+from llmbox.reader.ranges import pread, require
 from llmbox.reader.report import ReadReport
 from llmbox.sources import compression
 from llmbox.sources.content import PIECE_SIZE, Content
@@ -30,6 +31,7 @@ def stored(
         while at < size or not size:
             try:
                 most = min(size - at if size else PIECE_SIZE, _FIRST_PIECE + at - start)
+                require(descriptor, at, min(most, PIECE_SIZE))
                 count, more = content.read_at(descriptor, at, most)
             except OSError as error:
                 code = errno.errorcode.get(error.errno or errno.EIO, "EIO")
@@ -41,8 +43,10 @@ def stored(
             yield (piece := more)
         if at < size and os.fstat(descriptor).st_size < size:
             report.warn("truncated files", f"{name} was truncated while it was being read.")
-        elif piece and not piece.endswith((b"\n", b"\n\0")):  # the writer was in mid-line
-            head, newline, _ = os.pread(descriptor, PIECE_SIZE, at).partition(b"\n")
+        elif piece and not (
+            is_copy or piece.endswith((b"\n", b"\n\0"))
+        ):  # the writer was in mid-line
+            head, newline, _ = pread(descriptor, PIECE_SIZE, at).partition(b"\n")
             report.read(name, len(head + newline))
             yield from [head + newline] if head or newline else []
 
@@ -69,7 +73,7 @@ def arriving(
 
     def pieces(report: ReadReport) -> Iterator[bytes]:
         at = 0
-        while (piece := os.pread(descriptor, PIECE_SIZE, at)) or wait_for_more(at) > at:
+        while (piece := pread(descriptor, PIECE_SIZE, at)) or wait_for_more(at) > at:
             report.read(name, len(piece))
             at += len(piece)
             yield from [piece] if piece else []
@@ -80,12 +84,12 @@ def arriving(
 
 
 def _start_of_tail(descriptor: int, size: int, lines: int) -> int:
-    head = os.pread(descriptor, PIECE_SIZE, 0)
+    head = pread(descriptor, PIECE_SIZE, 0)
     if compression.format_of(head) or b"\0" in head:  # an archive; or UTF-16, with wide newlines
         return 0
     window = PIECE_SIZE
     while window < min(size, 64 << 20):
-        data = os.pread(descriptor, window, size - window)
+        data = pread(descriptor, window, size - window)
         if data.count(b"\n") > lines + 1:
             return size - window + data.index(b"\n") + 1
         window *= 4

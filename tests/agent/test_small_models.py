@@ -22,34 +22,9 @@ def ask(llm, monkeypatch):
         tree({"a.log": "2026-03-02 10:00:00 INFO a\n"})
         llmbox.ask("the top 5?", provider="openai", mounts=["."], on_event=events.append)
         notices = [each.text for each in events if isinstance(each, llmbox.Notice)]
-        return notices, server.requests[1].body["messages"][-1]["content"]
+        return notices, server.requests[1].texts[-1]
 
     return asking
-
-
-@pytest.mark.parametrize(
-    ("script", "answer"),
-    [
-        ("878559341", "It is 878,559,341."),
-        ("10.926", "About 10.93, or 11."),
-        ("[7, 120].join()", "The top 5 are 7 and 120."),
-        ("'10.0.0.1 at 09:15'", "1. 10.0.0.1\n2. At 9:15"),
-    ],
-)
-def test_an_answer_with_only_printed_numbers_passes_without_a_word(ask, script, answer):
-    assert ask(script, answer)[0] == []
-
-
-@pytest.mark.parametrize(
-    ("script", "answer", "named"),
-    [
-        ("878559341", "It is 8,785,59,34.", "8,785,59,34"),
-        ("10.926", "It is 10.92.", "10.92"),
-        ("console.log('Warning: 3 rows'); 4", "There are 3.", "3"),
-    ],
-)
-def test_a_number_that_no_script_printed_is_pointed_out(ask, script, answer, named):
-    assert ask(script, answer)[0] == [f"No script printed {named}, so the answer may be made up."]
 
 
 @pytest.mark.parametrize(
@@ -65,10 +40,6 @@ def test_warnings_and_unread_iterators_are_no_result(ask, script, advice):
     notices, told = ask(script, "It is Ann.")
     assert notices == ["No script gave a result, so nothing supports this answer."]
     assert (advice in told, "Send a corrected script" in told) == (True, True)
-
-
-def test_a_large_model_may_do_its_own_arithmetic(ask):
-    assert ask("21", "Twice that is 42.", small=False)[0] == []
 
 
 def shown_for(question):

@@ -35,7 +35,9 @@ def test_calls_run_in_order_each_as_a_round_and_signatures_go_back(llm, provider
     assert [each.script for each in result.rounds] == ["'é\\n😀'", "nope"]
     (_, output), (_, error) = second.exchanges
     assert (output, "nope is not defined" in error) == ("<output>\né\n😀\n</output>", True)
-    assert (SIGNATURE in json.dumps(second.body)) == (provider != "openai")
+    assert (SIGNATURE in json.dumps(second.body)) == (
+        "other-model" not in str(server.requests[0].body)
+    )
     assert "'é\\n😀'" in "".join(each.text for each in events if isinstance(each, llmbox.Text))
 
 
@@ -123,7 +125,7 @@ def test_compatible_servers_get_their_reasoning_back_whole(llm):
         {"reasoning_content": "x", "reasoning_details": [{"type": "t", **each}]} for each in pieces
     ]
     server = llm(chunks(*thinking, call("a", "1"), call("b", "2"), reason="stop"), "Done.")
-    assert len(llmbox.ask("go", provider="openai").rounds) == 2
+    assert len(llmbox.ask("go", provider="openai", model="other").rounds) == 2
     sent = server.requests[1].body["messages"][2]
     assert (sent["reasoning_content"], sent["reasoning_details"]) == (
         "xxx",
@@ -141,7 +143,7 @@ def test_content_as_a_list_and_a_stream_that_ends_with_only_done(llm):
             {"content": [thought, {"type": "text", "text": "It "}]}, {"content": "is."}, reason=None
         ),
     )
-    result = llmbox.ask("go", provider="openai")
+    result = llmbox.ask("go", provider="openai", model="other")
     assert (result.answer, result.rounds) == ("It is.", ())
 
 
@@ -154,7 +156,9 @@ def test_thinking_is_not_run_or_printed_and_invented_output_is_not_kept(llm, pro
     done = exits(0, "go", "--provider", provider)
     assert (done.stdout, "no()" in done.stderr) == ("One.\n", False)
     assert server.requests[1].texts[1] == block("1")
-    assert (SIGNATURE in json.dumps(server.requests[1].body)) == (provider != "openai")
+    assert (SIGNATURE in json.dumps(server.requests[1].body)) == (
+        "other-model" not in str(server.requests[0].body)
+    )
 
 
 def test_a_reply_that_may_be_a_script_is_asked_for_again(llm):

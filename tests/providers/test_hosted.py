@@ -32,7 +32,7 @@ def test_a_script_runs_and_the_answer_comes_back(llm, provider):
 
 @pytest.mark.parametrize(
     "mishap",
-    [429, 500, 503, 529, "", " \n", *(Reply(COUNT, cut=how) for how in ("error", "eof", "drop"))],
+    [429, 500, 503, 529, *(Reply(COUNT, cut=how) for how in ("error", "eof", "drop"))],
 )
 def test_a_passing_failure_is_retried_and_no_script_runs_twice(llm, provider, mishap):
     server = llm(mishap, COUNT, mishap, "Done.")
@@ -73,7 +73,7 @@ def test_a_server_that_is_down_is_reported(llm, provider):
 
 @pytest.mark.parametrize(("status", "advice"), [(400, "bad"), (401, "API key"), (404, "--model")])
 def test_a_lasting_failure_is_not_retried(llm, provider, status, advice):
-    server = llm(Reply("bad", status=status))
+    server = llm(Reply("bad: model_not_found", status=status))
     assert advice in error_of(provider)
     assert len(server.requests) == 1
 
@@ -158,9 +158,9 @@ def chunks(*choices):
 
 def test_openais_stop_reason_survives_a_null_one_after_it(llm):
     llm(chunks({"delta": {"content": "Done."}, "finish_reason": "stop"}, {"finish_reason": None}))
-    assert llmbox.ask("question", provider="openai").answer == "Done."
+    assert llmbox.ask("question", provider="openai", model="other").answer == "Done."
 
 
 def test_openais_refusal_text_is_reported(llm):
     llm(chunks({"delta": {"refusal": "I cannot help."}, "finish_reason": "stop"}))
-    assert "I cannot help." in error_of("openai")
+    assert "I cannot help." in error_of("openai", model="other")

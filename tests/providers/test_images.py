@@ -18,6 +18,9 @@ def test_an_image_reaches_each_provider_in_its_own_form_and_is_kept_on_resume(ll
             case "anthropic":
                 source = {"type": "base64", "media_type": "image/png", "data": data}
                 assert request.body["messages"][0]["content"][0]["source"] == source
+            case "openai" if "input" in request.body:
+                part = request.body["input"][0]["content"][0]
+                assert part["image_url"] == f"data:image/png;base64,{data}"
             case "openai":
                 part = request.body["messages"][1]["content"][0]
                 assert part["image_url"] == {"url": f"data:image/png;base64,{data}"}

@@ -1,11 +1,14 @@
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import psutil
 import pytest
+from commands import exits
 from driving import COMMAND, ROOT, cli, eventually, is_alive, started
 from forking import children
+from web import Page
 
 import llmbox
 
@@ -86,3 +89,17 @@ def test_quantised_weights_are_saved_once_and_a_damaged_copy_is_dropped(monkeypa
     assert (answer(), saved.stat().st_mtime_ns) == (first, written)
     saved.write_bytes(saved.read_bytes()[:1000])
     assert (answer(), saved.exists()) == (first, False)
+
+
+@pytest.mark.model
+@pytest.mark.parametrize(("status", "tries", "exit_status"), [(503, 5, 4), (401, 1, 2)])
+def test_a_failed_download_gives_its_cause_and_is_retried_if_it_may_pass(
+    serve, monkeypatch, tmp_path, status, tries, exit_status
+):
+    hub = serve(SimpleNamespace(get=lambda *_: Page("the hub says no", status)))
+    monkeypatch.setenv("HF_ENDPOINT", hub.url)
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    said = exits(exit_status, "hi", "--provider", "local", "--model", "made/up").stderr
+    assert (str(status) in said, "Dry run" in said) == (True, False)
+    assert len(hub.requests) >= tries
+    assert said.count("Cannot download") == tries

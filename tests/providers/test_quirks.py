@@ -49,6 +49,7 @@ def test_a_stream_of_keep_alives_is_given_up_and_retried(cloud, provider, monkey
 
 def test_thinking_is_progress(cloud, provider, monkeypatch):
     monkeypatch.setattr(stalls, "STALL_SECONDS", 1)
+    monkeypatch.setenv("LLMBOX_MODEL", "other-model")
     delta = {"type": "thinking_delta", "thinking": "hm"}
     thought = {
         "anthropic": {"type": "content_block_delta", "index": 0, "delta": delta},

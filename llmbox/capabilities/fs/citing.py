@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from llmbox.effects import excerpts
 from llmbox.effects.evidence import Citation, Mention
@@ -15,11 +16,17 @@ from llmbox.sources import file_kinds
 from llmbox.sources.mounts import expanding, listing
 from llmbox.sources.mounts.mounts import Mounts
 from llmbox.sources.mounts.source import MountedFiles
+from llmbox.sources.source import Source
+
+if TYPE_CHECKING:
+    from llmbox.sources.buckets.source import Buckets
 
 
 class Citing:
-    def __init__(self, mounts: Mounts, reader: Reader, ledger: Ledger) -> None:
-        self._mounts = mounts.unnoted()
+    def __init__(
+        self, mounts: Mounts, buckets: "Buckets | None", reader: Reader, ledger: Ledger
+    ) -> None:
+        self._mounts, self._buckets = mounts.unnoted(), buckets
         self._reader, self._ledger = reader, ledger
 
     async def check(self, mentions: Sequence[Mention]) -> dict[Mention, Citation]:
@@ -36,7 +43,7 @@ class Citing:
                 problem = "this run read no such file"
                 found[mention] = Citation(spelled, mention.line, problem=problem)
         for (spelled, path), some in wanted.items():
-            supply = MountedFiles(self._mounts, self._reader).supply([path], "file")
+            supply = self._source_of(path).supply([path], "file")
             lines = (each.line for each in some)
             cited = await excerpts.cite(self._reader, supply, spelled, lines, self._ledger.redactor)
             is_plain_name = not {*"./"} & {*spelled}  # such as a file named for its host
@@ -44,6 +51,11 @@ class Citing:
                 if not (cited[each.line].problem and each.is_quoted and is_plain_name):
                     found[each] = cited[each.line]
         return found
+
+    def _source_of(self, path: str) -> Source:
+        if self._buckets and self._buckets.claims(path):
+            return self._buckets
+        return MountedFiles(self._mounts, self._reader)
 
     def _meant(self, mention: Mention) -> tuple[str, list[str]]:
         """How the path is spelled, and the files that were read which it could be."""
@@ -61,6 +73,10 @@ class Citing:
 
     def _was_read(self, path: str) -> bool:
         with suppress(CallError):
+            if self._buckets and self._buckets.claims(path):
+                name = f"{self._buckets.names.within_mounts(path).name}/"
+                is_read = (name.startswith(f"{each}/") for each in self._ledger.files_read)
+                return self._ledger.has_read_too_many or any(is_read)
             file = expanding.named(self._mounts, path).path
             place, read = self._mounts.locate(file), self._ledger.files_read
             is_known = place.path in read or self._ledger.has_read_too_many

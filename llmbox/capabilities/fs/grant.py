@@ -12,7 +12,7 @@ def _globs(flag: str, help: str) -> Flag:
 
 _MOUNT = Flag(
     "--mount",
-    "Grant a folder, a file or a quoted glob, read-only unless :rw.",
+    "Grant a folder, a file, a quoted glob or s3://bucket/prefix, read-only unless :rw.",
     "PATH[:ro|:rw]",
     MountSpec.parse,
     takes_paths=True,
@@ -31,8 +31,13 @@ class FilesGrant:
 
     def describe(self) -> dict[str, str]:
         modes = {True: "read and write", False: "read"}
-        paths = ((os.path.expanduser(each.path), modes[each.writable]) for each in self.mounts)
-        files = "\n".join(f"{os.path.abspath(path)} ({mode})" for path, mode in paths)
+        paths = (
+            x.path if x.is_bucket else os.path.abspath(os.path.expanduser(x.path))
+            for x in self.mounts
+        )
+        files = "\n".join(
+            f"{path} ({modes[x.writable]})" for path, x in zip(paths, self.mounts, strict=True)
+        )
         return {
             "Files": files or "none; /mount adds some",
             "Hidden": ", ".join(self.hide),
@@ -49,7 +54,13 @@ class FilesGrant:
             return None
         from llmbox.capabilities.fs.host import Files
 
-        return Files(self.mounts, self.hide, self.reveal, scope)
+        local, prefixes = [each for each in self.mounts if not each.is_bucket], []
+        for spec in (each for each in self.mounts if each.is_bucket):
+            from llmbox.sources.buckets.names import Prefix
+            from llmbox.sources.buckets.opening import OpenBuckets
+
+            prefixes.append(await scope.session.one(OpenBuckets).get(Prefix.parse(spec)))
+        return Files(local, [*dict.fromkeys(prefixes)], self.hide, self.reveal, scope)
 
 
 GRANT = FilesGrant

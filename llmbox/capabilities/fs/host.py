@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from llmbox.capabilities.fs.browsing import Browsing
 from llmbox.capabilities.fs.citing import Citing
@@ -21,14 +22,24 @@ from llmbox.sources.mounts.opening import OpenMounts
 from llmbox.sources.mounts.rules import Rules
 from llmbox.sources.mounts.source import MountedFiles
 from llmbox.sources.mounts.spec import MountSpec
+from llmbox.sources.source import Source
+
+if TYPE_CHECKING:
+    from llmbox.sources.buckets.names import Prefix
 
 
 class Files:
     folder = Path(__file__).parent
 
     def __init__(
-        self, specs: Sequence[MountSpec], hide: Sequence[str], reveal: Sequence[str], scope: Scope
+        self,
+        specs: Sequence[MountSpec],
+        prefixes: Sequence["Prefix"],
+        hide: Sequence[str],
+        reveal: Sequence[str],
+        scope: Scope,
     ) -> None:
+        """`specs` are the local mounts, and `prefixes` the buckets, which have been opened."""
         self._granted, self._ledger = (specs, hide, reveal), scope.gate.ledger
         self.mounts = scope.own.hold(_view(specs, hide, reveal, scope))
         journal = partial(Journal, scope.run_name, scope.folder, scope.complain)
@@ -36,22 +47,33 @@ class Files:
         self._reader = scope.reader
         self._reader.warm()
         files = MountedFiles(self.mounts, self._reader, self._ledger.read)
-        readers = readers_for("fs", files, scope)
+        source: Source = files
+        self._buckets = calls = None
+        if prefixes:
+            from llmbox.capabilities.fs.buckets import BucketCalls, FilesAndBuckets, buckets_for
+
+            self._buckets = buckets = buckets_for(prefixes, self.mounts, scope)
+            source, calls = FilesAndBuckets(files, buckets), BucketCalls(buckets, self._reader)
+        readers = readers_for("fs", source, scope)
         self._writing = Writing(self.mounts, scope.gate, changes, self._reader, queries_of(scope))
-        scope.previews.append(self._preview)
-        scope.checkers.append(Citing(self.mounts, self._reader, self._ledger).check)
+        scope.previews.extend([self._preview] if specs else [])
+        scope.checkers.append(Citing(self.mounts, self._buckets, self._reader, self._ledger).check)
         cursors = partial(scope.own.one, Cursors, lambda: Cursors(None))
         self.methods: dict[str, Method] = {
             **readers.methods,
             **Shortcuts(self.mounts, readers, self._ledger).methods,
             **Browsing(self.mounts, files, self._reader).methods,
-            **Following(files, self._reader, cursors).methods,
+            **Following(files, source, calls, self._reader, cursors).methods,
             **self._writing.methods,
         }
+        self.methods |= calls.before({**self.methods}, readers) if calls else {}
 
     @property
     def description(self) -> str:
         paths = ", ".join(dict.fromkeys(each.name for each in self.mounts.all))
+        if self._buckets:
+            names = ", ".join(filter(None, [paths, *(x.name for x in self._buckets.names.mounts)]))
+            paths = f"{names}. In a bucket, read only what you need, by a narrow glob or since."
         text = (self.folder / "api.d.ts").read_text("utf-8")
         return text.replace("$paths", paths) + self._writing_part
 
@@ -68,9 +90,18 @@ class Files:
 
     def forget_use(self) -> None:
         self.mounts.footprint = Footprint()
+        if self._buckets:
+            self._buckets.names.touched.clear()
 
     def needs(self) -> Needs:
-        return narrowest(self.mounts, *self._granted)
+        local, (_, hide, reveal) = narrowest(self.mounts, *self._granted), self._granted
+        if not (self._buckets and (touched := self._buckets.names.touched)):
+            return local
+        mounts = [
+            *cast(list[object], local.grant.get("mounts", [])),
+            *sorted(x.name for x in touched),
+        ]
+        return local._replace(grant={"mounts": mounts, "hide": hide, "reveal": reveal})
 
     async def _preview(self, question: str, with_listings: bool) -> str:
         return await preview(

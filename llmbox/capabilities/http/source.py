@@ -56,6 +56,9 @@ class Responses(Source):
     def claims(self, name: str) -> bool:
         return name.lower().startswith(("http://", "https://"))
 
+    def is_local(self, name: str) -> bool:
+        return False
+
     async def open(self, call: Call) -> Result:
         """Takes note of a request, which is made when a reader asks for the name that it gives."""
         request = request_of(call, call.argument("url", str), call.body)
@@ -65,7 +68,7 @@ class Responses(Source):
         body = (call.optional("text", str) or "").encode(errors="replace")
         return self._add(request_of(call, name, body), call).name
 
-    def supply(self, names: list[str], use: Use) -> Supply:
+    def supply(self, names: list[str], use: Use, since: float | None = None) -> Supply:
         given: list[_Page] = []  # the latest
 
         async def on_end() -> None:

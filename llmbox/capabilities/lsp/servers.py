@@ -23,7 +23,7 @@ class Servers:
 
     async def start(self, lines: Sequence[CommandLine], scope: Scope) -> Diagnostics:
         """Any that is not running; or all, if the mounts have changed."""
-        if not (mounts := scope.own.get(Mounts)):
+        if not ((mounts := scope.own.get(Mounts)) and mounts.all):
             raise UsageError("--lsp checks the files that scripts write, so it needs a --mount.")
         jailed, workspace = scope.session.one(JailedPrograms), Workspace(mounts)
         programs = jailed.find([each.program for each in lines], "--lsp", mounts)

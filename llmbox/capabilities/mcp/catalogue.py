@@ -62,11 +62,17 @@ class Catalogue:
 
 async def _list(client: Client) -> dict[str, types.Tool]:
     tools: dict[str, types.Tool] = {}
-    cursor = None
+    cursors: list[str | None] = [None]
     while True:
-        page = await client.list_tools(cursor=cursor)
+        page = await client.list_tools(cursor=cursors[-1])
         tools |= {tool.name: tool for tool in page.tools}
-        if len(tools) > MAX_TOOLS:
+        if max(len(tools), len(cursors)) > MAX_TOOLS:
             raise ValueError(f"it has over {MAX_TOOLS:,} tools")
-        if not (cursor := page.next_cursor):
-            return tools
+        if page.next_cursor in cursors:  # "" is a cursor too, though some servers end with it
+            return {name: tool for name, tool in tools.items() if not _needs_a_task(tool)}
+        cursors.append(page.next_cursor)
+
+
+def _needs_a_task(tool: types.Tool) -> bool:
+    """llmbox makes only plain calls, which such a tool refuses."""
+    return bool(tool.execution and tool.execution.task_support == "required")

@@ -46,7 +46,7 @@ class StandardInput(Source):
     def claims(self, name: str) -> bool:
         return name.partition("/")[0].lower() == NAME
 
-    def supply(self, names: list[str], use: Use) -> Supply:
+    def supply(self, names: list[str], use: Use, since: float | None = None) -> Supply:
         self._used = True
         opened = [self._pipe.opened(NAME, inner=each.partition("/")[2]) for each in names]
         return Supply.of(*opened)._replace(on_read=self.count)

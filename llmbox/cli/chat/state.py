@@ -9,7 +9,7 @@ from rich.text import Text as Styled
 from llmbox.cli.chat.interrupts import Interrupts
 from llmbox.cli.render.approval import Approver
 from llmbox.cli.render.ending import receipt_line
-from llmbox.cli.render.evidence import evidence_lines
+from llmbox.cli.render.evidence import evidence_lines, untraced_lines
 from llmbox.cli.render.streams import inert
 from llmbox.cli.render.terminal import Terminal, open_console
 from llmbox.history.record import Record
@@ -110,6 +110,8 @@ class Chat:
         citations = run.result.citations
         for line, citation in zip(evidence_lines(citations), citations, strict=True):
             self.say(line, "red" if citation.problem else "dim")
+        for line in untraced_lines(record.untraced):
+            self.say(line, "yellow")
         if record.rounds or record.answer:
             self.say(receipt_line(record), "dim")
         if record.answer and self.is_planning:

@@ -10,7 +10,7 @@ import typer
 from llmbox.cli.flags import AsJson, Images, Prompt, Quiet, Yes, with_flags, with_piped_input
 from llmbox.cli.render.approval import Approver
 from llmbox.cli.render.ending import ending, print_json
-from llmbox.cli.render.evidence import evidence_lines
+from llmbox.cli.render.evidence import evidence_lines, untraced_lines
 from llmbox.cli.render.rows import stream_for_words, write_rows
 from llmbox.cli.render.streams import complain, is_piped, on_terminal, write, write_data
 from llmbox.cli.signals import run_to_end
@@ -67,7 +67,8 @@ def ask(
         if not as_json:
             write(words, f"{run.result.answer}\n")
             shown = (each for each in run.result.citations if each.problem or not quiet)
-            write(sys.stderr, "".join(f"{line}\n" for line in evidence_lines(shown)))
+            lines = evidence_lines(shown) + untraced_lines(run.record.untraced)
+            write(sys.stderr, "".join(f"{line}\n" for line in lines))
         if quiet:  # they were not shown with the scripts' output
             write(sys.stderr, "".join(each.line for each in run.gate.ledger.doubts))
         if loop.save:

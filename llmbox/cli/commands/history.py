@@ -6,7 +6,7 @@ import typer
 
 from llmbox.cli.flags import Report, RunId
 from llmbox.cli.render.ending import print_json, receipt_line
-from llmbox.cli.render.evidence import evidence_lines
+from llmbox.cli.render.evidence import evidence_lines, untraced_lines
 from llmbox.cli.render.streams import say
 from llmbox.config.folders import input_history_file
 from llmbox.errors import UsageError
@@ -66,7 +66,8 @@ def _describe(run: Record) -> str:
     parts += [f"--- question\n{run.prompt}"] if run.prompt else []
     parts += rounds.describe(run.rounds)
     parts += [f"--- answer\n{run.answer}"] if run.prompt and run.answer else []
-    parts += ["--- evidence", *evidence_lines(run.citations)] if run.citations else []
+    evidence = evidence_lines(run.citations) + untraced_lines(run.untraced)
+    parts += ["--- evidence", *evidence] if evidence else []
     parts += [f"--- failed\n{run.error}"] if run.prompt and run.error else []
     parts += receipts.descriptions(run.receipt, stories=True)
     parts += ["--- receipt", receipt_line(run), *receipts.descriptions(run.receipt, stories=False)]

@@ -16,6 +16,7 @@ from typing import Any
 import apsw
 
 from llmbox.formats.parts import Names, Piece, TableOptions, Values, batches
+from llmbox.reader.ranges import require
 from llmbox.sources.content import Content
 
 _PENDING, _RESERVED, _SHARED = (1 << 30, 1), ((1 << 30) + 1, 1), ((1 << 30) + 2, 510)
@@ -87,7 +88,7 @@ def _choose(content: Content, names: list[str], wanted: str | None) -> str:
 def _opened(content: Content) -> Iterator[apsw.Connection]:
     with ExitStack() as stack:
         files: dict[str, int | bytes] = {}
-        descriptor = content.settle()
+        require(descriptor := content.settle(), 0, content.size or 0)
         if content.spool is not None:
             files[""] = descriptor
             if content.spool[18:19] == b"\2":

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from llmbox.formats.isolate import loaded, one_at_a_time
+from llmbox.reader.ranges import require
 
 _ROOM = 2 << 20
 _INPUT, _OUTPUT = 64, 128 + _ROOM  # as in sieve.js, where the first word is the size
@@ -48,6 +49,7 @@ class Sieve:
 
     def read(self, descriptor: int, at: int, most: int) -> tuple[int, bytes]:
         """Saves a copy. Also says how many bytes it read."""
+        require(descriptor, at, min(most, _ROOM))
         with one_at_a_time:
             count = os.preadv(descriptor, [self._input[:most]], at)
             return count, self._run(count)

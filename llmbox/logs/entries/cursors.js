@@ -48,19 +48,17 @@ class Feed {
 // Oldest first.
 exports.feeds = (args, { cursor, encoding }) => {
   if (typeof cursor !== "string" || cursor === "") throw new TypeError('cursor must be a name, as in {cursor: "app"}');
-  const feeds = [];
+  const [feeds, settled] = [[], []];
   let text = "";
   for (const { kind, body } of stream("fs.resume", { ...args, cursor, encoding })) {
     text += body;
     if (kind !== "head" && kind !== "marks") continue;
-    const found = parse(text);
+    if (kind === "head") feeds.push(new Feed(parse(text), encoding));
+    else settled.push(parse(text));
     text = "";
-    if (kind === "head") feeds.push(new Feed(found, encoding));
-    else {
-      if (!latest.has(cursor)) beforeSuccess(() => call("fs.advance", { cursor }, stringify(latest.get(cursor)())));
-      latest.set(cursor, () => [...found, ...feeds.map((feed) => feed.mark)]);
-    }
   }
+  if (!latest.has(cursor)) beforeSuccess(() => call("fs.advance", { cursor }, stringify(latest.get(cursor)())));
+  latest.set(cursor, () => [...settled.flat(), ...feeds.map((feed) => feed.mark)]);
   return feeds;
 };
 

@@ -64,12 +64,12 @@ class Reading {
       throw invalid("extract must be a RegExp with named groups, as in /took (?<ms>\\d+) ms/");
     }
     this.extract = extract && new RegExp(extract, extract.flags.replace(/[gy]/g, ""));
-    Object.assign(this, { space, args, options, selections });
+    Object.assign(this, { space, args, options, selections, earliest: selections[0].earliest });
   }
 
   get files() {
     if (this.#files === null) {
-      this.#files = survey(this.space, this.args, this.options);
+      this.#files = survey(this.space, this.args, this.options, this.earliest);
       for (const file of this.#files) file.reading = this;
       if (!this.isQuiet) sayGuesses(this.#files, this.options, this.selections);
     }

@@ -10,6 +10,7 @@ const { Stamp } = require("times/stamp");
 const { timeOfValue } = require("times/values");
 
 const MARGIN = 60_000; // the lines of one entry may have times of their own, but none so far apart
+const FURTHEST_ZONE = 14 * 3_600_000;
 
 const invalid = (message) => failure("ERR_INVALID_ARG_VALUE", message, RangeError);
 
@@ -35,6 +36,8 @@ class Selection {
     if ((level ?? null) !== null && !named(level)) throw invalid(`level must be one of ${LEVELS.join(", ")}`);
     this.hasWindow = this.since > -Infinity || this.until < Infinity;
     this.hasInstants = [since, until].some((each) => (each ?? null) !== null && !isWallTime(each));
+    // The soonest that a wanted entry can really have been written, in whichever zone.
+    this.earliest = this.since - (this.since > -Infinity && isWallTime(since) && !assume.zone ? FURTHEST_ZONE : 0);
     this.lower = (level ?? null) === null ? null : LEVELS.slice(0, LEVELS.indexOf(named(level)));
     this.match = (match ?? "") === "" ? null : match;
     this.matches = this.match === null ? null : tester(match);

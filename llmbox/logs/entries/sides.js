@@ -41,6 +41,7 @@ class Sides {
     if (source !== undefined) this.#other = new Reading(space, { source: [source].flat() }, inherited, [this.usual]);
     this.hasOwnSource = this.#other !== null;
     this.#both = this.#other || !this.hasBaseline ? this.now : this.#covering(options, own);
+    if (this.#both !== this.now) this.reading.earliest = Math.min(this.now.earliest, this.usual?.earliest ?? -Infinity);
   }
 
   #both;

@@ -40,10 +40,11 @@ function acrossNewYear(files) {
   if (gap > 0) remark(`${sorted[0].short} was taken to be from the year after ${sorted[gap].short}, in ${sorted[0].readers[0].firstYear}.`);
 }
 
-exports.survey = (space, args, options) => {
+// `since` is a time before which no entry is wanted.
+exports.survey = (space, args, options, since) => {
   const files =
     options.cursor === undefined
-      ? heads(space, args, options.encoding).map((head) => new LogFile(head, options)).toArray()
+      ? heads(space, { ...args, since: Math.floor(since / 1000) }, options.encoding).map((head) => new LogFile(head, options)).toArray()
       : require("entries/cursors").feeds(args, options).map((feed) => new LogFile(feed.head, options, feed));
   if (files.some((file) => file.has("orderUnproven"))) settleOrder(space, files, options.encoding);
   if (options.year !== undefined) acrossNewYear(files);

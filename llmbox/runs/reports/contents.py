@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from llmbox.charts.chart import Chart
-from llmbox.effects.evidence import Citation
+from llmbox.effects.evidence import NOT_TRACED, Citation
 from llmbox.history.record import Record
 from llmbox.runs import receipts
 from llmbox.system.wording import count, dollars
@@ -48,6 +48,8 @@ def blocks(run: Record) -> Iterator[Block]:
         if run.answer is not None:
             yield Heading("Answer")
             yield Verbatim(run.answer, "json") if run.answer_is_json else Prose(run.answer)
+            if run.untraced:
+                yield Remark(f"{NOT_TRACED}: {'; '.join(run.untraced)}.")
         elif run.error is None:
             yield Remark("The run had not ended, so it has no answer.")
     if run.error is not None:

@@ -80,18 +80,8 @@ class Expansion:
         return sorted(files, key=lambda entry: globs.natural(entry.path))
 
     async def _tables_in(self, folder: str) -> list[Entry]:
-        """As Spark writes a table: files of one kind, beside markers such as _SUCCESS."""
-        files = [
-            x async for x in self._walk(folder) if not re.search(r"/[_.]", x.path[len(folder) :])
-        ]
-        kinds = {file_kinds.extension(each.name).lower() for each in files}
-        if ".parquet" in kinds or len(kinds) == 1:
-            return [x for x in files if len(kinds) == 1 or x.name.lower().endswith(".parquet")]
-        fault = "no files"
-        if kinds:
-            example = f"{os.path.basename(folder)}/*{max(kinds, key=lambda x: x[0] == '.')}"
-            fault = f"files of several kinds. Name some, as in '{example}'"
-        raise CallError("EISDIR", f"EISDIR: '{folder}' is a folder with {fault}", path=folder)
+        files = {x.path: x async for x in self._walk(folder) if not is_marker(x.path, folder)}
+        return [files[each] for each in tables_among([*files], folder)]
 
     async def _walk(self, top: str) -> AsyncIterator[Entry]:
         """Only a repository that is at or below the top has a say in what is skipped."""
@@ -125,6 +115,22 @@ class Expansion:
         else:
             return entry.name != ".git"
         return False
+
+
+def is_marker(path: str, folder: str) -> bool:
+    return bool(re.search(r"/[_.]", path[len(folder) :]))
+
+
+def tables_among(paths: list[str], folder: str) -> list[str]:
+    """As Spark writes a table: files of one kind, beside markers such as _SUCCESS."""
+    kinds = {file_kinds.extension(os.path.basename(each)).lower() for each in paths}
+    if ".parquet" in kinds or len(kinds) == 1:
+        return [x for x in paths if len(kinds) == 1 or x.lower().endswith(".parquet")]
+    fault = "no files"
+    if kinds:
+        example = f"{os.path.basename(folder)}/*{max(kinds, key=lambda x: x[0] == '.')}"
+        fault = f"files of several kinds. Name some, as in '{example}'"
+    raise CallError("EISDIR", f"EISDIR: '{folder}' is a folder with {fault}", path=folder)
 
 
 def _is_data(entry: Entry) -> bool:

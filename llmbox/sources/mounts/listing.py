@@ -19,7 +19,7 @@ MAX_ENTRIES = 1_000_000  # in one folder, or matching one glob
 _MAX_ALTERNATIVES = 1000
 LEADING_OUT = Topic("skipped links that lead outside the mounts, or nowhere")
 _UNLISTED = Topic("skipped folders that cannot be listed")
-_HIDDEN = Topic("skipped hidden files or folders", kind="remark")
+HIDDEN = Topic("skipped hidden files or folders", kind="remark")
 _ARCHIVE = re.compile(r"\.(zip|[jw]ar|tar|t[gx]z|tbz2?|tzst|tar\.[\w*]+)$", re.IGNORECASE)
 
 
@@ -179,7 +179,7 @@ class Walk:
             return Entry(place.path, stat.S_ISDIR(target.st_mode), is_link=True)
         except Hidden:
             if self._counts_hidden:
-                self._skipped.add(_HIDDEN)
+                self._skipped.add(HIDDEN)
             return None
         except (PathRefusal, OSError):
             return Entry(os.path.join(folder.path, found.name), False, is_link=True, leads_out=True)

@@ -15,6 +15,7 @@ from llmbox.sandbox.capability import Refusal
 from llmbox.sources import globs
 from llmbox.sources.mounts.paths import fold, is_within, normal, resolve, upwards
 from llmbox.sources.mounts.rules import Rules
+from llmbox.sources.mounts.spec import BUCKET
 
 # Where there is O_PATH, a folder can be passed through without the right to list it.
 PASS_THROUGH = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY
@@ -169,6 +170,8 @@ class Mounts:
             how = "a link leads" if self._tops(asked) else "it is"
             listed = ", ".join(dict.fromkeys(each.name for each in self.all))
             way_out = "--mount would allow it"
+            if not self.all:
+                raise _Outside(shown, "only a bucket is mounted, and that is read-only")
             if not (self._only_folder or os.path.isabs(shown)):
                 way_out = f"with several mounts, give a full path. Otherwise {way_out}"
             raise _Outside(shown, f"{how} outside the mounts ({listed}); {way_out}")
@@ -264,6 +267,8 @@ def _deepest_in(mounts: Mapping[str, Mount], path: str) -> Mount | None:
 
 
 def _check_spelling(path: str) -> None:
+    if path.startswith(BUCKET):
+        raise PathRefusal(path, "a bucket can only be read, and needs a --mount of its own")
     if len(path) > _MAX_PATH:
         raise CallError("ENAMETOOLONG", f"ENAMETOOLONG: the path '{path[:80]}…' is too long")
     try:

@@ -36,7 +36,7 @@ class MountedFiles(Source):
     def claims(self, name: str) -> bool:
         return not re.match(r"[A-Za-z][\w+.-]+://", name)
 
-    def supply(self, names: list[str], use: Use) -> Supply:
+    def supply(self, names: list[str], use: Use, since: float | None = None) -> Supply:
         if use == "file":
             return self.supply_these([expanding.named(self._mounts, each) for each in names])
         found = Expansion(self._mounts, self._reader, use)

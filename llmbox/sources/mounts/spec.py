@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from llmbox.errors import UsageError
 from llmbox.sources import globs
 
+BUCKET = "s3://"
 MAX_MATCHES = 10_000
 
 
@@ -25,6 +26,10 @@ class MountSpec(NamedTuple):
             has_mode and text.endswith(":rw"),
             not text.endswith((":ro", ":rw")),
         )
+
+    @property
+    def is_bucket(self) -> bool:
+        return self.path.startswith(BUCKET)
 
     def __str__(self) -> str:
         return self.path if self.is_bare else f"{self.path}:{'rw' if self.writable else 'ro'}"

@@ -240,3 +240,30 @@ def test_results_that_a_script_leaves_waiting_count_against_its_memory(monkeypat
     stock()
     script = "for (let i = 0; i < 20; i++) mcp.shop.say_back({ text: 'x', times: 5e6 }); for (;;);"
     assert "64 MB of results were waiting" in failure(script, max_memory=64, **SHOP)
+
+
+OLDER_SERVER = """
+import json, sys
+tools = [
+    {"name": x, "inputSchema": {"type": "object"}, "execution": {"taskSupport": x}}
+    for x in ("optional", "required")
+]
+hello = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}}
+results = {
+    "initialize": hello | {"serverInfo": {"name": "older", "version": "1"}},
+    "tools/list": {"tools": tools, "nextCursor": ""},
+}
+for asked in (x for x in map(json.loads, sys.stdin) if "id" in x):
+    found = results.get(asked["method"])
+    reply = {"result": found} if found else {"error": {"code": -32601, "message": "no"}}
+    print(json.dumps({"jsonrpc": "2.0", "id": asked["id"]} | reply), flush=True)
+"""
+
+
+def test_a_tool_that_needs_a_task_is_not_offered_and_a_cursor_that_repeats_ends_the_list(llm):
+    Path("older.py").write_text(OLDER_SERVER)
+    configure(f"[mcp.shop]\ncommand = '{sys.executable}'\nargs = ['{Path.cwd()}/older.py']")
+    model = llm("Hi.")
+    llmbox.ask("question", provider="gemini", **SHOP)
+    system = model.requests[0].system
+    assert ("optional(" in system, "required(" in system) == (True, False)
