@@ -62,6 +62,7 @@ def serve() -> subprocess.Popen[bytes]:
         no_proxy="127.0.0.1",
     )
     command = ["weed", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3"]
+    command += ["-master.telemetry=false", "-s3.port.iceberg=0"]
     command += ["-s3.config=identity.json", *(f"-{name}={port}" for name, port in ports.items())]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
