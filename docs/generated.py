@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 import tempfile
-import textwrap
 from pathlib import Path
 
 import cog
@@ -14,32 +13,25 @@ PACKAGE = Path(__file__).parents[1] / "llmbox"
 
 
 def _help(command: str) -> tuple[str, dict[str, str]]:
-    """What stands above its options; and the text of each, by its long name."""
+    """All of it but the line about --help; and the text of each flag, by its long name."""
     arguments = [sys.executable, "-m", "llmbox", command, "--help"]
     text = subprocess.check_output(arguments, env=os.environ | {"COLUMNS": "100"}, text=True)
-    head, _, rest = text.partition("\nOptions:\n")
-    options, gap, below = rest.partition("\nCommands:\n")
-    entries = re.findall(r"^  (?:-\w, )?--.*\n(?:   .*\n)*", options, re.MULTILINE)
-    named = {re.findall(r"--[\w-]+", each)[0]: each for each in entries}
-    del named["--help"]
-    return head + gap + below, named
+    text = re.sub(r"\nOptions:\n(?=\n|\Z)", "", re.sub(r"  -h, --help .*\n", "", text))
+    entries = re.findall(r"^  (?:-\w, )?--.*\n(?:   .*\n)*", text, re.MULTILINE)
+    return text, {re.findall(r"--[\w-]+", each)[0]: each for each in entries}
 
 
 def commands(first: str, *others: str) -> None:
-    """Each one's help. A command that has most of the first's flags shows only how it differs."""
+    """Each one's help. A command that has most of the first's flags shows only its own."""
     shared: dict[str, str] = {}
     for command in (first, *others):
-        head, options = _help(command)
-        note = ""
-        if len(shared.keys() & options) > len(shared) / 3:
-            lacking = ", ".join(f"`{name}`" for name in shared if name not in options)
-            note = f"It takes the flags of `llmbox {first}`, except {lacking}."
-            options = {name: text for name, text in options.items() if name not in shared}
-        shared = shared or options
-        listed = "\nOptions:\n" + "".join(options.values()) if options else ""
-        cog.out(f"\n### llmbox {command}\n\n```text\n{head}{listed}```\n")
-        if note:
-            cog.outl("\n" + textwrap.fill(note, 110, break_on_hyphens=False))
+        text, flags = _help(command)
+        if len(shared.keys() & flags) > len(shared) / 3:
+            own = "".join(each for name, each in flags.items() if name not in shared)
+            text = text.partition("\nGrants:\n")[0] + (f"\nOptions:\n{own}" if own else "")
+            text += f"\nIt also takes most flags of `llmbox {first}`.\n"
+        shared = shared or flags
+        cog.out(f"\n### llmbox {command}\n\n```text\n{text}```\n")
 
 
 def declarations(*names: str) -> None:
@@ -63,6 +55,25 @@ def command(code: str, mount: str) -> None:
     typed = '"{}"'.format(code.replace('"', '\\"')) if "'" in code else f"'{code}'"
     output = _printed("--mount", mount, "-e", code)
     cog.out(f"```console\n$ llmbox run --mount {mount} -e {typed}\n{output}```\n")
+
+
+def shell(line: str) -> None:
+    """A command line that needs no model, and all that it prints."""
+    with tempfile.TemporaryDirectory() as home:
+        path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+        environment = os.environ | {"LLMBOX_HOME": home, "PATH": path}
+        output = subprocess.run(
+            line,
+            shell=True,
+            cwd=PACKAGE.parent,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        ).stdout
+    output = re.sub(r"Run \w{8}:", "Run 3fa85f64:", output.replace(f"{PACKAGE.parent}/", ""))
+    cog.out(f"```console\n$ {line}\n{output}```\n")
 
 
 def _printed(*flags: str) -> str:

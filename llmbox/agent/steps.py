@@ -26,7 +26,7 @@ def steps_of(reply: Message, takes_json: bool = False) -> list[Step]:
     if not (found := find_script(reply.text)) or (takes_json and found.may_be_data):
         return []
     if found.code is None:
-        fault = "The reply is neither plainly a script nor an answer."
+        fault = "It is not clear whether the reply is a script or an answer."
         return [Step(None, notes=("near miss",), fault=fault)]
     return [Step(found.code, found.prose, notes=("skipped",) * found.skipped_blocks)]
 

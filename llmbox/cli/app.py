@@ -21,6 +21,7 @@ from llmbox.cli.commands.serve import serve
 from llmbox.cli.commands.undo import undo
 from llmbox.cli.commands.usage import usage
 from llmbox.cli.expansion import refuse_stray_files
+from llmbox.cli.help import GroupedHelp, write_groups
 from llmbox.cli.render import pipes
 from llmbox.cli.render.ending import report_early_failure
 from llmbox.cli.render.streams import complain
@@ -52,9 +53,7 @@ class _AskByDefault(TyperGroup):
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         super().format_options(ctx, formatter)
-        records = (each.get_help_record(ctx) for each in self.commands["ask"].params)
-        with formatter.section("Options with a prompt"):
-            formatter.write_dl([record for record in records if record])
+        write_groups(self.commands["ask"].params, ctx, formatter)
 
 
 def _refuse_mistyped(arguments: list[str], commands: list[str]) -> None:
@@ -113,7 +112,7 @@ def build(first_word: str = "") -> typer.Typer:
     )
     app.callback()(_llmbox)
     for command in [each for each in _COMMANDS if each.__name__ == first_word] or _COMMANDS:
-        app.command()(command)
+        app.command(cls=GroupedHelp)(command)
     if first_word in ("mcp", "help", "", "-h", "--help"):
         app.add_typer(mcp.group())
     return app

@@ -15,7 +15,7 @@ from llmbox.sources.content import Content
 from llmbox.sql import options
 from llmbox.sql.casting import Caster
 from llmbox.sql.logs import COLUMNS
-from llmbox.sql.queries import Query, Table
+from llmbox.sql.queries import LOGS, Query, Table
 from llmbox.sql.staging import Staged, Stager, slot_of
 
 WORTH_KEEPING = 1 << 20  # bytes. A smaller file is staged again for each query
@@ -149,6 +149,8 @@ class View:
         for at, (slot, name) in enumerate(names.items()):
             if wanted is None or name.lower() in wanted:
                 cell = self._cast(name, caster) if slot in staged else "null"
+                if name == "level" and self._table.function == LOGS:
+                    cell = f"({cell})::varchar collate nocase"  # a log's own ERROR is "error" here
             elif (unused := unused + 1) <= _MOST_UNUSED:
                 cell = "('not staged' || file)::int"  # if it is used after all, that fails
             else:

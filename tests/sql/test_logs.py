@@ -23,6 +23,12 @@ def rows(query):
     return [[*row.values()] for row in value(f"fs.sql({query!r})", **HERE)]
 
 
+def test_a_level_matches_as_the_log_spells_it():
+    tree({"app.log": APP})
+    query = "select level, count(*) from 'app.log' where level in ('ERROR', 'Fatal') group by 1"
+    assert rows(query) == [["error", 2]]
+
+
 def test_a_logs_fields_are_typed_columns_that_join_with_any_table():
     tree({"access.log": ACCESS, "owners.csv": "url,team\n/cart,red\n/pay,blue\n"})
     query = "select team, count(*) from 'access.log' join 'owners.csv' using (url) where status >= 500 group by 1 order by 1"

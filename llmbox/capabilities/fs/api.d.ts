@@ -9,7 +9,7 @@ declare namespace fs {
   // Start an incident here, and print the result: what sets the chosen entries apart from the rest, or from baseline. With no options, it finds when the trouble began.
   function compare(sourceOrFolder, options?: LogOptions & { baseline?: LogOptions & { source? } }): { text; where; example: Entry }[];
   function patterns(sourceOrFolder, options?: LogOptions): { pattern; count; level; first: Entry; last }[];
-  // One DuckDB SELECT. Prefer it for totals, groups and joins: from 'a.csv', 'ev/*.ndjson.gz', 'a.parquet', 'shop.db/items', 'book.xlsx/Sheet', or 'app.log*', whose columns are an Entry's and its fields
+  // One DuckDB SELECT. Prefer it for totals, groups and joins: from 'a.csv', 'ev/*.ndjson.gz', 'a.parquet', 'shop.db/items', 'book.xlsx/Sheet', or 'app.log*', with time, level, message, path, line and each field as columns
   function sql(query: string, params?): object[]; // with params {rows}, your own objects are a table: from $rows
   function data(path): any; // JSON, YAML, TOML, XML or HTML
   function tail(path, count): string[];
