@@ -24,7 +24,7 @@ def test_json_has_the_rounds_the_usage_and_the_whole_receipt(llm, serve, tmp_pat
     llm(block(script), "Done.")
     done = exits(0, "go", "--mount", ".:rw", "--allow-host", api.host, "--json")
     found = json.loads(done.stdout)
-    assert list(found) == ["version", "id", "answer", "rounds", "usage", "receipt", "evidence"]
+    assert " ".join(found) == "version id answer rounds usage receipt evidence untraced"
     assert (found["version"], found["answer"], found["rounds"][0]["script"]) == (1, "Done.", script)
     cost = 2 * (TOKENS_IN * 3 + TOKENS_OUT * 15) / 1e6
     assert found["usage"]["cost_usd"] == pytest.approx(cost)

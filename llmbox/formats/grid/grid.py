@@ -70,10 +70,16 @@ def pieces(
 def _size(content: Content, item: Item) -> int:
     """Anything but a row ends a batch."""
     cells = [] if isinstance(item, Run) else item.names if isinstance(item, Names) else item[1]
+    size = size_of_row(content, cells)
+    return BATCH_SIZE if isinstance(item, Names | Run) else size
+
+
+def size_of_row(content: Content, cells: list[str]) -> int:
+    """Raises if it is over the limit."""
     size = sum(map(len, cells)) + len(cells)
     if size > MAX_RECORD_MB << 20:
         raise content.error("EFBIG", f"it has a row of over {MAX_RECORD_MB} MB")
-    return BATCH_SIZE if isinstance(item, Names | Run) else size
+    return size
 
 
 class Grid:

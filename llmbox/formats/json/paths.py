@@ -112,22 +112,22 @@ def only_records(content: Content, options: TableOptions) -> str | None:
             (arrays if _OBJECTS.match(scanner.text, scanner.at) else others).append(done + key)
             scanner.pass_over()
 
+    is_lines = re.search(r"\.(ndjson|jsonl|log)\b", content.name)
     with suppress(JsonError, RecursionError, CallError):
         scanner.peek()
         survey("", 1)
-        if not arrays and (lists := _lists_among(empty, others)):
-            return None if scanner.peek() else lists[0]
+        if not arrays and (lists := _lists_among(empty, others, bool(content.remote))):
+            return None if is_lines or scanner.peek() else lists[0]
         if len(arrays) == 1:
-            is_lines = re.search(r"\.(ndjson|jsonl|log)\b", content.name)
             is_page = not others or any(map(_NEXT_PAGE.search, others))
             return arrays[0] if is_page or not (is_lines or scanner.peek()) else None
     return None
 
 
-def _lists_among(empty: list[str], keys: list[str]) -> list[str]:
+def _lists_among(empty: list[str], keys: list[str], is_response: bool) -> list[str]:
     """The empty arrays that stand where a page's records would."""
     rest = [each.rpartition(".")[2] for each in keys if each not in empty]
-    is_page = not rest or any(map(_PAGING.search, rest))
+    is_page = (is_response and not rest) or any(map(_PAGING.search, rest))
     return [x for x in empty if _LIST_KEY.search(x) or is_page] if "id" not in keys else []
 
 
