@@ -23,7 +23,8 @@ _SERVER = Path(__file__).with_name("fork_server.py")
 _COMMAND_IMPORTS = """
 import anthropic, genai_prices.data, google.genai, mcp.client.stdio, mcp.server, openai
 import llmbox.cli.app, llmbox.cli.chat.main, llmbox.cli.render.terminal, llmbox.agent.review
-import llmbox.capabilities.fs.host, llmbox.history.undo
+import llmbox.capabilities.fs.host, llmbox.capabilities.http.host, llmbox.history.undo
+import openai.resources.chat, openai.resources.responses
 """
 _COMMANDS = ("-P",), _COMMAND_IMPORTS, ()
 # No library that is loaded under the locks: that it gets past them is to be tested.

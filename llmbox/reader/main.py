@@ -128,8 +128,11 @@ def _fitted(part: Part) -> Iterator[Part]:
 
 
 def confine(scratch: str | None = None) -> dict[str, bool]:
-    landlock = confinement.deny_files([*_own_code(), *_MACHINE], scratch)
-    os.close(2)  # the parent reads it only to explain a failed start
+    with open(os.devnull, "wb") as nowhere:
+        landlock = confinement.deny_files([*_own_code(), *_MACHINE], scratch)
+        # The parent reads stderr only to explain a failed start. If it were closed instead, a spool
+        # could get its number, and what a library logs would be added to the data.
+        os.dup2(nowhere.fileno(), 2)
     return {"landlock": landlock, "seccomp": confinement.deny_system_calls(True, bool(scratch))}
 
 

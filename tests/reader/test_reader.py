@@ -87,7 +87,8 @@ def test_a_reader_has_no_environment_no_folder_and_dies_with_its_parent():
         process = Path(f"/proc/{reader.pid}")
         assert (process / "environ").read_bytes() == b""
         opened = [os.readlink(each) for each in (process / "fd").iterdir()]
-        assert [each for each in opened if each[0] == "/"] == [os.path.abspath("logs/a.log")]
+        assert [x for x in opened if x[0] == "/"] == [os.devnull, os.path.abspath("logs/a.log")]
+        assert os.readlink(process / "fd/2") == os.devnull  # so that no file gets that number
         assert [each.mode for each in reader.open_files()] == ["r"]
         parent.kill()
         eventually(lambda: not is_alive(reader))

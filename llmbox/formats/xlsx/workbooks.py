@@ -48,7 +48,9 @@ def cells(content: Content, options: TableOptions) -> Iterator[tuple[int, list[s
 
         sheet, last = choose(content, workbook, options.sheet), 0
         for line, texts in Worksheet(sheet, content, is_uncalculated).rows():
-            grid.size_of_row(content, texts)  # before any is searched: one text can be in every cell
+            grid.size_of_row(
+                content, texts
+            )  # before any is searched: one text can be in every cell
             yield from [(line - 1, [])] if line > last + 1 else []  # an empty row is not saved
             yield (last := line), texts if options.raw else [each.strip() for each in texts]
 
