@@ -9,6 +9,7 @@ import sys
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -144,7 +145,10 @@ class _Download:
             return path
         fetch = partial(snapshot_download, self._model, allow_patterns=_FILES)
         with suppress(OSError, ValueError):
-            return str(fetch(local_files_only=True))
+            cached = Path(str(fetch(local_files_only=True)))
+            # Another program may have fetched only some of its files, such as the tokenizer.
+            if (cached / "config.json").exists() and any(cached.glob("*.safetensors")):
+                return str(cached)
         try:
             planned: Any = fetch(dry_run=True, tqdm_class=self._silent_meter())
             self._require_memory(sum(each.file_size for each in planned))
