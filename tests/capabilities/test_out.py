@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from commands import exits, saved_arguments
 from driving import block, snapshot, tree, value
+from pseudo_terminal import Terminal
 
 import llmbox
 
@@ -32,6 +33,13 @@ def test_on_stdout_there_is_only_the_data_with_its_real_values(llm):
     assert "zoe@" not in json.dumps([each.body for each in model.requests])
     done = exits(0, "run", "-e", "console.log('busy'); output([{a: 1}])", "--out", "ndjson")
     assert (done.stdout, "busy" in done.stderr) == ('{"a":1}\n', True)
+
+
+def test_on_a_terminal_no_row_is_drawn_over(llm):
+    llm(block("output(Array.from({length: 5}, (_, n) => ({a: `row-${n}`})))"), "Five rows.")
+    with Terminal(*ASK, "--out", "csv") as terminal:
+        assert terminal.finish() == 0
+        assert "row-3\nrow-4\nFive rows." in terminal.text
 
 
 def test_the_last_call_that_succeeded_counts_and_the_file_can_be_undone(llm):

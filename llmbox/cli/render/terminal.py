@@ -49,8 +49,11 @@ class Terminal:
         self._reply: StreamedReply
         self._download: Downloading | None
         self._begin("Thinking")
-        self._live = Live(
-            console=console,
+        self._live = self._new_live()
+
+    def _new_live(self) -> Live:
+        return Live(
+            console=self._console,
             get_renderable=self._live_area,
             transient=True,
             refresh_per_second=12,
@@ -105,6 +108,7 @@ class Terminal:
             yield
         finally:
             self._held = None
+        self._live = self._new_live()  # the old one would erase as many lines as it last had
         self._live.start()
         for event in held:
             self.show(event)
