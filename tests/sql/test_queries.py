@@ -244,6 +244,6 @@ def test_a_json_column_that_changes_from_batch_to_batch_loses_nothing():
     lines = [json.dumps({"n": 1, "m": 1, "deep": {"a": 1}, "pad": "x" * 500})] * 8000
     last = {"n": 0.5, "m": "n/a", "deep": {"a": -1, "b": [2]}, "late": True}
     tree({"in/a.ndjson": "\n".join([*lines, json.dumps(last)]), "in/head.csv": "a,b\n"})
-    query = "select sum(n) n, max(m) m, last(deep) deep, count(late) late from 'a.ndjson'"
+    query = "select sum(n) n, max(m) m, arg_min(deep, n) deep, count(late) late from 'a.ndjson'"
     expected = [{"n": 8000.5, "m": 1, "deep": last["deep"], "late": 1}]
     assert results(query, "select sum(b) b from 'head.csv'") == [expected, [{"b": None}]]
