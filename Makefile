@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-model lint bench docs lock
+.PHONY: demo test test-slow test-model lint bench docs lock
 
 demo: $(VENV)/.local
 	$(BIN)/llmbox "Sum the amount column in sales.csv" --mount examples --provider local
 
 test: $(VENV)/.test
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist worksteal
+
+test-slow: $(VENV)/.test
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist worksteal -m slow
 
 test-model: $(VENV)/.test $(VENV)/.local
 	$(BIN)/pytest -m model

@@ -40,6 +40,7 @@ def test_grading(reference, kind, right, wrong):
     assert [each for each in right + wrong if is_right(each, reference, kind)] == right
 
 
+@pytest.mark.slow
 def test_it_reports_each_task_and_the_totals_and_a_failure_is_only_a_wrong_answer(llm):
     task = {"prompt": "how long?", "answer": "3", "kind": "number", "level": "easy"}
     tasks = "".join(json.dumps({"id": name, **task}) + "\n" for name in "abc")
@@ -129,6 +130,7 @@ def test_the_held_out_set_is_the_same_each_time_and_its_answers_are_in_the_files
     assert {n: tasks[n - 1]["answer"] for n in found} == {n: str(e) for n, e in found.items()}
 
 
+@pytest.mark.slow
 def test_the_held_out_set_is_asked_by_a_flag_in_place_of_a_file(llm):
     llm("I cannot tell.")
     assert "held-04  incident" in measure("--held-out", "--only", "held-04").stdout

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 from driving import COMMAND, ROOT, block
 
 REPLIES = [
@@ -20,6 +21,7 @@ REPLIES = [
 ]
 
 
+@pytest.mark.slow
 def test_each_command_prints_what_the_page_shows(llm):
     shutil.copytree(ROOT / "examples", "examples")
     llm(*REPLIES)

@@ -30,6 +30,7 @@ def evidence(llm, *answers, **options):
     return [*map(astuple, result.evidence)], result, server
 
 
+@pytest.mark.slow
 def test_each_way_of_citing_gives_the_real_line(llm):
     answer = "See `api/app.log:1`, (app.log:3-4), **logs/old.log.1.gz:1** and my notes.log:1."
     found, _, server = evidence(llm, f"{answer} Also all.zip/node/in.log:1, and api/app.log:1.")

@@ -154,6 +154,7 @@ assert state() == before, [pair for pair in zip(before, state()) if pair[0] != p
 """
 
 
+@pytest.mark.slow
 def test_nothing_global_changes_in_the_callers_process(llm):
     tree({"a.csv": b"a,b\n1,\xff\n"})
     server = llm(block("fs.rows(['a.csv', 'a.xlsx']).toArray().length"), "Done.")

@@ -190,6 +190,7 @@ def test_what_cannot_be_offered_is_refused_at_once(functions, said):
         llmbox.Session(functions=functions)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("typed", "pages"), [("y", 1), ("n", 0)])
 def test_the_on_call_example(llm, monkeypatch, typed, pages):
     monkeypatch.setenv("LLMBOX_PROVIDER", "gemini")

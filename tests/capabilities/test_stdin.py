@@ -72,6 +72,7 @@ def test_a_long_read_shows_progress_on_a_terminal_and_then_clears_it():
         assert "Reading" not in terminal.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: zipped({"t.csv": data})])
 def test_a_pipe_has_every_reader_that_a_file_has(pack):
     tree({"t.csv": (data := pack(b"k,n\nx,1\ny,2\n"))})

@@ -38,6 +38,7 @@ def test_an_internal_api_is_called_with_a_granted_key(llm, serve, monkeypatch):
     assert "{ key: 'k' }" in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "prompt"),
     [

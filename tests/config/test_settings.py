@@ -9,6 +9,7 @@ from llmbox.config import settings
 from llmbox.providers import registry
 
 
+@pytest.mark.slow
 def test_a_flag_beats_a_variable_which_beats_the_file(llm, monkeypatch):
     server = llm(*["Done."] * 4)
     configure('provider = "openai"\nmodel = "from-file"')

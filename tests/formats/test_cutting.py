@@ -20,6 +20,7 @@ def outcome(text):
     return [{name: cell for name, cell in row.items() if cell} for row in rows], notes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_plain_rows_and_rows_one_slip_from_plain(monkeypatch, seed):
     chance, cut, counts = random.Random(seed), cutting.Cutter.cut, []

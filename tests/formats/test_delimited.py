@@ -54,6 +54,7 @@ def test_rows_are_right_and_what_was_guessed_is_said(text, names, rows, said):
     assert said in " ".join(warnings) if said else warnings == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("middle", "added", "said"),
     [
@@ -130,6 +131,7 @@ TOKENS = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=1000)
 @given(st.lists(st.sampled_from(TOKENS), max_size=30), st.sampled_from([None, 0, 2]))
 def test_any_text_gives_rows_or_a_clear_error(tokens, header):

@@ -169,6 +169,7 @@ def test_a_document_with_one_array_of_objects_gives_those_records():
     assert "data.items" in said
 
 
+@pytest.mark.slow
 def test_a_document_too_large_for_a_record_streams_by_its_path():
     many = ",".join([json.dumps({"n": 1, "text": "x" * 1000})] * 70_000)
     tree({"a.json": f'{{"old":{{"all":[{many}]}},"Records":[{many}]}}'})

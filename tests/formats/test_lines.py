@@ -40,6 +40,7 @@ def lines(source, options="{}"):
 texts = st.lists(st.sampled_from(["\n", "\r\n", "\r", "a", "ab", "é", "😀", " "]), max_size=40)
 
 
+@pytest.mark.slow
 @settings(max_examples=4)
 @given(st.lists(texts.map("".join), min_size=25, max_size=25))
 def test_every_reader_agrees_with_python(files):
@@ -104,6 +105,7 @@ def test_compression_is_recognised_by_content_in_every_reader(pack):
     assert outcomes(*calls, **HERE) == [LOG, 60_000, ["59999 INFO ok"], len(packed), "BZh9 is text"]
 
 
+@pytest.mark.slow
 @PACKERS
 def test_a_damaged_archive_is_named_and_never_silently_short(pack):
     whole = pack(LOG.encode())
@@ -148,6 +150,7 @@ def test_a_log_truncated_while_it_is_read_gives_a_warning():
     assert "a.log was truncated while it was being read" in result.stderr
 
 
+@pytest.mark.slow
 def test_loops_can_break_early_nest_and_interleave():
     tree({"a.log": LOG * 4})
     script = """
@@ -174,6 +177,7 @@ def test_a_log_too_large_for_read_points_to_lines_which_needs_little_memory():
     assert printed("fs.lines('huge.log').reduce(n => n + 1, 0)", max_memory=128, **HERE) == "600"
 
 
+@pytest.mark.slow
 def test_what_an_archive_unpacks_to_counts_against_the_limit_on_read():
     tree({"bomb": gzip.compress(bytes(1 << 20)) * 501})
     assert outcomes("fs.read('bomb')", **HERE) == ["EFBIG"]

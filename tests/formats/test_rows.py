@@ -87,6 +87,7 @@ def test_a_workbooks_other_sheets_are_named_and_can_be_chosen():
     assert "only 'one', 'two'" in failure("[...fs.rows('table', { sheet: 'x' })]", **HERE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

@@ -34,6 +34,7 @@ SCRIPT = """(source => {
 })"""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["utf-8", "utf-16", "gzip"])
 def test_sifting_changes_no_match_and_no_line_number(form):
     chance = random.Random(1)

@@ -100,6 +100,7 @@ def test_a_run_that_is_killed_keeps_its_finished_rounds_and_can_go_on(llm):
     assert server.requests[2].texts[2].startswith("<output>\n42\n</output>")
 
 
+@pytest.mark.slow
 def test_twenty_runs_at_once_are_all_kept():
     runs = [
         subprocess.Popen([*COMMAND, "run", "-e", str(n), "-q"], stdout=subprocess.DEVNULL)

@@ -89,6 +89,7 @@ steps = st.one_of(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.lists(steps, min_size=8, max_size=20))
 def test_any_series_of_changes_is_undone(drawn):
@@ -128,6 +129,7 @@ def undo_if_anything():
         assert undo(run).left == {}
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_moment_loses_nothing(before):
     command = [sys.executable, "-c", KILLED_AT_EACH_CALL, EVERYTHING]
     with started(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as victim:
@@ -140,6 +142,7 @@ def test_a_kill_at_any_moment_loses_nothing(before):
     assert statuses.count(-9) == len(statuses) - 1 > 30
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_at_any_moment_loses_nothing(before, monkeypatch):
     def filling(call):
         def wrapper(*arguments, **options):
@@ -214,6 +217,7 @@ def test_only_its_owner_can_read_the_journal():
     assert not any(each.stat().st_mode & 0o077 for each in kept)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [

@@ -129,6 +129,7 @@ def test_printed_a_finding_has_its_figures_and_a_line_to_cite():
     assert json.loads(line)["route"] == "/search"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["slow", "down"])
 @pytest.mark.parametrize("service", ["orders", "stock"])
 def test_the_service_where_a_change_starts_is_blamed_and_not_its_callers(fault, service):
@@ -137,6 +138,7 @@ def test_the_service_where_a_change_starts_is_blamed_and_not_its_callers(fault, 
     assert (first["kind"], first["where"]["service"]) == ("step", service)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_two_samples_of_healthy_traffic_give_nothing(seed):
     write(traffic(seed=seed), as_text)
@@ -180,6 +182,7 @@ def test_a_bad_build_is_compared_with_a_good_one():
     assert value("fs.patterns('bad.log', {baseline: {source: 'good.log'}})[0].before", **HERE) == 0
 
 
+@pytest.mark.slow
 def test_memory_is_bounded_however_many_requests_and_values_there_are():
     line = "2026-03-02T13:{:02}:00Z INFO served trace_id=a{:09x} user=u{}\n".format
     tree({"a.log": "".join(line(n // 8000, n // 2, n * 7919 % 99_991) for n in range(480_000))})

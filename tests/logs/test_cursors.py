@@ -88,6 +88,7 @@ def compress():
         old.unlink()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "script"), [(1, LINES), (2, LINES), (3, LOGS)])
 def test_any_series_of_appends_and_rotations(news, seed, script):
     chance, written, seen, half = random.Random(seed), [], [], ""

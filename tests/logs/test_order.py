@@ -26,6 +26,7 @@ def stamp(seconds, form=STAMPS[0]):
     return (START + timedelta(seconds=seconds)).strftime(form)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_every_line_is_in_exactly_one_entry_and_entries_are_in_order(seed):
     chance, files = random.Random(seed), {}
@@ -83,6 +84,7 @@ INSIDES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_in_any_mix_of_layers_every_line_is_in_exactly_one_entry(seed):
     """Lines are cut, and have long runs of what makes a careless pattern backtrack."""
@@ -141,6 +143,7 @@ def test_a_window_of_a_large_log_has_true_line_numbers(form, ending):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["{} {} é {}", '{{"time":"{}","level":"{}","msg":"é {}"}}'])
 def test_a_level_chooses_the_same_entries_of_a_large_log_as_a_test_of_each(form):
     dice, levels = random.Random(1), ["INFO"] * 20 + ["DEBUG", "WARN", "ERROR", "INFOS"]

@@ -387,6 +387,7 @@ ENVELOPES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("envelope", ENVELOPES)
 def test_each_known_format_reads_its_sample_in_any_envelope(envelope):
     rows, expected = known_formats(), {}

@@ -68,6 +68,7 @@ SHAPES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("before", "time", "after", "flags"), SHAPES)
 def test_a_shape_is_learned_among_continuation_lines(before, time, after, flags):
     chance = random.Random(1)

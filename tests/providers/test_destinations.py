@@ -59,6 +59,7 @@ def test_the_sdks_own_variable_keeps_the_usual_key(llm, provider):
     assert "fake-key" in sent(server)
 
 
+@pytest.mark.slow
 def test_a_401_says_that_no_key_was_sent(llm, provider):
     server = llm(401, 401)
     flags = ["go", "--provider", provider, "--model", "m", "--base-url", url_of(server, provider)]

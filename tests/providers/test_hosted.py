@@ -46,6 +46,7 @@ def test_a_stream_with_no_events_is_retried(llm, provider):
     assert llmbox.ask("question", provider=provider).answer == "Done."
 
 
+@pytest.mark.slow
 def test_silence_times_out_and_is_retried(llm, provider, monkeypatch):
     monkeypatch.setattr(import_module(f"llmbox.providers.{provider}"), "SILENCE_SECONDS", 1)
     llm(Reply("Too late.", delay=60), "Done.")

@@ -39,6 +39,7 @@ def test_a_long_retry_delay_is_reported_at_once(cloud):
         llmbox.ask("go", provider="gemini")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("comments", [False, True])
 def test_a_stream_of_keep_alives_is_given_up_and_retried(cloud, provider, monkeypatch, comments):
     monkeypatch.setattr(stalls, "STALL_SECONDS", 1)
@@ -47,6 +48,7 @@ def test_a_stream_of_keep_alives_is_given_up_and_retried(cloud, provider, monkey
     assert llmbox.ask("go", provider=provider).answer == "Done."
 
 
+@pytest.mark.slow
 def test_thinking_is_progress(cloud, provider, monkeypatch):
     monkeypatch.setattr(stalls, "STALL_SECONDS", 1)
     monkeypatch.setenv("LLMBOX_MODEL", "other-model")

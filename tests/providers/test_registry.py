@@ -25,10 +25,14 @@ def test_a_flag_beats_a_variable(llm, monkeypatch):
     assert seen == [("from-variable", True), ("from-flag", False)]
 
 
-def test_a_missing_key_names_its_variable_and_the_providers_that_are_ready(llm, provider, monkeypatch):
+def test_a_missing_key_names_its_variable_and_the_providers_that_are_ready(
+    llm, provider, monkeypatch
+):
     llm()
     monkeypatch.delenv(f"{provider.upper()}_API_KEY")
-    with pytest.raises(llmbox.UsageError, match=f"{provider.upper()}_API_KEY.*--provider .* is set"):
+    with pytest.raises(
+        llmbox.UsageError, match=f"{provider.upper()}_API_KEY.*--provider .* is set"
+    ):
         llmbox.ask("question", provider=provider)
 
 

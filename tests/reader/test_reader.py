@@ -112,6 +112,7 @@ def test_a_reader_that_dies_fails_that_call_alone():
     assert printed(script, functions={"kill": lambda: readers()[0].kill()}, **HERE) == "EIO\nline"
 
 
+@pytest.mark.slow
 def test_a_workbook_that_repeats_one_huge_string_is_refused():
     openpyxl.Workbook().save("plain.xlsx")
     main = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"

@@ -141,6 +141,7 @@ def test_any_text_can_be_redacted(parts):
     assert not redact.vault.unknown_in(redact("".join(parts)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_repetitive_text_is_no_trap(seed):
     """A rule whose time grew with the square of the text would take hours over these."""

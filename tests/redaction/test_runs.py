@@ -107,6 +107,7 @@ def test_no_fragment_gets_out_of_split_or_clipped_output(llm, script):
     assert "".join(x.text for x in shown if isinstance(x, llmbox.Output)) == result.rounds[0].output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "expression",
     [

@@ -29,6 +29,7 @@ def test_the_saved_script_runs_on_newer_data_with_no_key_and_only_what_it_used(l
     assert as_cron_would() == "2\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "flags"),
     [
@@ -108,6 +109,7 @@ def test_a_last_script_that_needs_an_earlier_one_is_sent_back(llm):
     assert as_cron_would() == "68\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scripts", [[], ["nope"], [ALONE, "nope"], [KEEPS, BORROWS]])
 @pytest.mark.parametrize("flags", [[], ["--state", "state.json"]])
 def test_with_no_job_after_a_second_try_it_exits_3_and_still_answers(llm, scripts, flags):

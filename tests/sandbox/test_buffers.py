@@ -5,6 +5,7 @@ import json
 import threading
 import time
 
+import pytest
 from commands import exits
 from driving import cli, failure, printed, value
 from web import Page
@@ -15,6 +16,7 @@ from llmbox.sandbox import room, transcript
 LOCAL = {"allow_hosts": ["127.0.0.1"]}
 
 
+@pytest.mark.slow
 def test_endless_output_stops_the_script_and_says_what_was_left_out():
     script = "const line = 'é'.repeat(1e6); console.log('first'); for (;;) console.log(line)"
     done = cli("run", "-e", script, "--json", "--max-memory", "300")

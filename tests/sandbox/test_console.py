@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from driving import block, printed
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -53,6 +54,7 @@ def test_values_are_shown_as_node_shows_them():
     assert cells(llmbox.run(SNIPPETS).stdout) == cells(in_node(SNIPPETS))
 
 
+@pytest.mark.slow
 @needs_node
 @settings(max_examples=8)
 @given(st.lists(documents, min_size=30, max_size=30))

@@ -34,6 +34,7 @@ RUNAWAYS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", RUNAWAYS)
 def test_a_runaway_ends_with_its_earlier_output_kept_and_no_process_left(script):
     timeout = 0.5 if RUNAWAYS[script] == [TIME] else 1.5

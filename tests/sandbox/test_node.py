@@ -118,6 +118,7 @@ SNIPPETS = {
 }
 
 
+@pytest.mark.slow
 @needs_node
 @pytest.mark.parametrize("name", SNIPPETS)
 def test_it_prints_what_node_prints(name, monkeypatch):

@@ -105,6 +105,7 @@ def test_a_tar_of_any_size_has_natural_order_later_copies_and_hard_links(padding
     assert outcomes(*calls, **HERE) == [["a", "z"], ["a", "b", "z"], "a", "a"]
 
 
+@pytest.mark.slow
 def test_a_support_bundle_of_many_logs_fits_in_little_memory():
     line = b"2026-03-02T14:00:00Z INFO request served " + b"x" * 58 + b"\n"
     tree({"x.tgz": gzip.compress(tarred({f"{n}.log": line * 5000 for n in range(80)}), 1)})
@@ -112,6 +113,7 @@ def test_a_support_bundle_of_many_logs_fits_in_little_memory():
     assert value(counts, max_memory=512, **HERE) == [400_000] * 2
 
 
+@pytest.mark.slow
 def test_each_member_of_a_zip_costs_only_itself():
     tree(
         {

@@ -178,6 +178,7 @@ def test_past_the_limit_on_disk_objects_are_fetched_again(bucket, monkeypatch):
     assert bucket.fetched == ["app/a", "app/a", "app/b"]
 
 
+@pytest.mark.slow
 def test_since_skips_older_objects_unless_they_are_the_baseline(bucket):
     bucket.put({"app/old.log.gz": log("INFO")})
     time.sleep(2)
@@ -189,6 +190,7 @@ def test_since_skips_older_objects_unless_they_are_the_baseline(bucket):
     assert "app/old.log.gz" in bucket.fetched
 
 
+@pytest.mark.slow
 def test_only_some_ranges_of_a_parquet_file_a_zip_and_a_preview_are_fetched(bucket):
     rows = "Array.from({length: 150000}, (_, n) => ({n: n % 2, noise: `${Math.random()}${Math.random()}`}))"
     llmbox.run(f"fs.writeRows('a.parquet', {rows})", mounts=[".:rw"])
@@ -263,6 +265,12 @@ def test_a_denied_listing_and_an_archived_object_are_errors_even_in_a_search(buc
     assert outcomes("fs.read('a.log')", "fs.exists('x')", **bucket.app) == ["1\n", "EACCES"]
 
 
+def test_a_folder_is_read_under_a_policy_that_denies_looking_up_a_missing_key(bucket):
+    bucket.put({"app/logs/a.log": "1\n"})
+    bucket.spoil = lambda _, page: page.status == 404 and Page(status=403)
+    assert outcomes("[...fs.logs('logs')].length", "fs.exists('x')", **bucket.app) == [1, False]
+
+
 @pytest.mark.parametrize("script", ["[...fs.lines('a.csv')]", """fs.sql("from 'a.csv'")"""])
 def test_an_object_that_changes_in_mid_read_is_an_error(bucket, script):
     bucket.put({"app/a.csv": "a,b\n" + f"1,{'x' * 997}\n" * 9000})
@@ -270,6 +278,7 @@ def test_an_object_that_changes_in_mid_read_is_an_error(bucket, script):
     assert "changed while it was being read" in failure(script, **bucket.app)
 
 
+@pytest.mark.slow
 def test_a_dropped_connection_is_retried_and_never_gives_a_short_result(bucket):
     def drop(times):
         def spoil(request, page):

@@ -90,6 +90,7 @@ def files(draw):
     return above + text.getvalue() + below
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(text=files())
 def test_any_small_file(folder, text):
@@ -127,6 +128,7 @@ ODD += [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_a_large_file_with_one_odd_line_far_down(monkeypatch, ending):
     monkeypatch.setattr(delimited, "CUT_FROM", 0)

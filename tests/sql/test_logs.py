@@ -3,6 +3,7 @@
 import gzip
 from pathlib import Path
 
+import pytest
 from driving import failure, printed, tree, value
 
 import llmbox
@@ -55,6 +56,7 @@ def test_piped_logs_are_a_table():
     assert printed(script, stdin=ACCESS) == "471"
 
 
+@pytest.mark.slow
 def test_a_second_query_sees_what_was_added_to_the_log():
     tree({"app.log": APP * 20_000})
     count = "fs.sql(\"select count(*) as n from 'app.log' where level = 'error'\")[0].n"
@@ -65,6 +67,7 @@ def test_a_second_query_sees_what_was_added_to_the_log():
         assert session.run(count).stdout == "40002\n"
 
 
+@pytest.mark.slow
 def test_the_first_rows_alone_have_the_columns_and_types_of_the_whole_log():
     lines = [
         f"2026-03-02T10:00:00Z INFO user u{n} paid ms={n} code={n} on=2026-01-01\n"

@@ -210,6 +210,7 @@ def test_a_result_too_large_for_the_script_says_what_to_do():
     assert "Aggregate it" in failure(sql("from range(1000000000)"), max_memory=300, **HERE)
 
 
+@pytest.mark.slow
 def test_a_sort_larger_than_memory_spills_and_leaves_nothing(monkeypatch, tmp_path_factory):
     monkeypatch.setattr("tempfile.tempdir", str(scratch := tmp_path_factory.mktemp("scratch")))
     tree({"in/a": ""})
@@ -221,6 +222,7 @@ def test_a_sort_larger_than_memory_spills_and_leaves_nothing(monkeypatch, tmp_pa
 ENDLESS = sql("select sum(hash(range)) from range(1000000000000)")
 
 
+@pytest.mark.slow
 def test_the_timeout_ends_a_query_and_the_next_round_has_sql_again(llm):
     tree({"in/a": ""})
     llm(block(ENDLESS), block(sql("select 1 n")), "Done.")

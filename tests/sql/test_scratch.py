@@ -34,6 +34,7 @@ def test_what_a_killed_run_spilled_is_removed_by_the_next_and_a_live_runs_is_not
     assert os.listdir(temporary) == []
 
 
+@pytest.mark.slow
 @needs_jail
 @pytest.mark.parametrize(
     "script",

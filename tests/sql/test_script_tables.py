@@ -1,5 +1,6 @@
 """A script's own rows, where a table goes."""
 
+import pytest
 from driving import failure, tree, value
 
 HERE = {"mounts": ["."]}
@@ -21,6 +22,7 @@ def test_elsewhere_an_array_of_objects_is_still_a_value():
     assert value("fs.sql('select len($rows) n', {rows: [{a: 1}, {a: 2}]})", **HERE) == [{"n": 2}]
 
 
+@pytest.mark.slow
 def test_rows_that_would_not_fit_in_the_script_stream():
     rows = "(function* () { for (let n = 0; n < 2e6; n++) yield {n, k: `k${n % 7}`} })()"
     script = (

@@ -88,6 +88,7 @@ PACKINGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("size", "name"),
     [(0, "t"), (LARGE, "t"), (2 * CUT_FROM, "t.gz"), (0, "t.zip/t")],
@@ -102,6 +103,7 @@ def test_in_a_file(size, name):
     assert {title: each for title, each in found.items() if not CASES[title].holds(each)} == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("title", CASES)
 def test_piped(title):
     data, times = CASES[title].text(2 * CUT_FROM)
@@ -109,6 +111,7 @@ def test_piped(title):
     assert CASES[title].holds(found), found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [0, LARGE, LOOKAHEAD + LARGE])
 def test_rows_leave_out_a_total_and_give_numbers_that_would_be_misread(size):
     rows = f"a;2.155;{'x' * 400}\nb;950;y\n"

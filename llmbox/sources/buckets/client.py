@@ -91,11 +91,20 @@ class Client:
                 "GetObject",
             )
         except CallError as error:
-            if error.code == "ENOENT":
+            if error.code == "ENOENT" or (
+                error.code == "EACCES" and await self._lacks(bucket, key)
+            ):
                 return None
             raise
         size, mtime = head["ContentLength"], head["LastModified"].timestamp()
         return Object(bucket, key, size, head["ETag"], mtime)
+
+    async def _lacks(self, bucket: str, key: str) -> bool:
+        """If a policy allows listing only a prefix, S3 says that a missing key is denied."""
+        with suppress(CallError):
+            objects, _ = await anext(self.pages(bucket, key, by_folder=False, size=1))
+            return all(each.key != key for each in objects)
+        return False
 
     async def read(self, wanted: Object, start: int, stop: int) -> bytes:
         """Of that very version."""

@@ -96,6 +96,7 @@ class _Sparse:
 
     async def fill(self, first: int, last: int) -> None:
         """The longer that reading has gone on in order, the further it is fetched ahead."""
+        last = min(last, self._object.size // BLOCK)
         is_in_order = self._run.start <= first <= self._run.stop
         self._run = range(self._run.start if is_in_order else first, last + 1)
         ahead = min(_MOST_AHEAD, first - self._run.start) // 2 * 2

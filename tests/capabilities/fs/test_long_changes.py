@@ -51,6 +51,7 @@ def test_a_deep_write_that_is_stopped_can_be_undone(stop_after):
     assert (undo(last_that_wrote()).left, snapshot()) == ({}, {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", ["fs.remove('big')", "fs.write('new', 'x'.repeat(2e7))"])
 def test_a_long_copy_that_is_stopped_changes_nothing_and_leaves_nothing(stop_after, script):
     tree({"big": bytes(20_000_000)})

@@ -37,6 +37,7 @@ def test_a_sheet_has_text_as_text_and_numbers_as_numbers():
     assert openpyxl.load_workbook("b.xlsx").active["A2"].value == datetime(2026, 3, 2, 10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["csv", "tsv", "ndjson", "xlsx", "parquet"])
 def test_what_is_written_reads_back_with_a_column_that_came_late(ending):
     script = f"""function* rows() {{

@@ -42,6 +42,7 @@ def test_the_prompt_says_what_is_allowed():
     assert "es:9200 (GET), es:9200/logs/_search (GET and POST)" in prompt
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("granted", "used", "saved"),
     [

@@ -34,6 +34,7 @@ def linked(body, last):
     return respond
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [
@@ -146,6 +147,7 @@ def test_links_are_followed_to_the_last_page_with_the_same_headers(serve):
     assert len(result.receipt.requests) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.unforked
 def test_more_pages_of_a_log_than_there_are_descriptors(serve):
     server = serve({"/": linked(lambda _: LOG, 300)})
@@ -173,6 +175,7 @@ def test_pages_that_are_not_followed_are_never_left_out_in_silence(serve, monkey
 ITEMS = [{"id": 1}, {"id": 2}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("document", "said"),
     [

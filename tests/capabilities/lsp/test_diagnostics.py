@@ -52,6 +52,7 @@ def test_pushed_warnings_are_reported_from_a_jail_that_cannot_write(pushing, tmp
     )
 
 
+@pytest.mark.slow
 def test_the_wait_is_bounded_and_a_death_is_told(pushing, monkeypatch):
     assert "out of cheese" in llmbox.run("fs.write('a.txt', 'CRASH')", **pushing).stderr
     monkeypatch.setattr(diagnostics, "WAIT_SECONDS", 0.5)
@@ -71,6 +72,7 @@ def test_a_server_that_cannot_start_stops_the_run(line, mounts, reason):
         llmbox.run("1", mounts=mounts, lsp=[line])
 
 
+@pytest.mark.slow
 def test_a_slow_server_is_waited_for_and_doubt_is_said(pushing):
     with llmbox.Session(**pushing) as session:
         texts = ["TODO WAIT", "fine", "TODO PROGRESS WAIT BUSY", "PROGRESS"]

@@ -124,6 +124,7 @@ def test_many_tools_are_paged_in_and_described_on_demand(llm):
     assert len(model.requests[0].system) < 6000
 
 
+@pytest.mark.slow
 def test_death_and_a_hang_are_clear_errors():
     stock(extra="timeout = 6")
     script = """
@@ -146,6 +147,7 @@ def test_calls_pass_the_gate(llm):
     assert planned.receipt.calls == ()
 
 
+@pytest.mark.slow
 def test_a_chat_asks_first_keeps_its_server_and_restarts_a_dead_one(llm):
     stock()
     pid = block("`pid ${(await mcp.shop.about()).pid}`")
@@ -220,6 +222,7 @@ def test_a_server_that_stays_away_fails_only_its_own_calls(llm, remote):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("signal", [1, 15])
 def test_a_kill_or_a_hang_up_ends_a_busy_server_and_records_the_run(signal):
     stock()

@@ -90,6 +90,7 @@ def test_a_run_says_whether_either_stream_was_cut():
     assert value(script, **SH) == ["undefined", "true", "true"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("option", "limits"), [("{ timeout: 1 }", {}), ("{}", {"timeout": 3})])
 def test_a_timeout_kills_the_whole_tree_and_keeps_the_output(option, limits):
     outcome = value(f"proc.run('sh', ['-c', {marked(TREE)!r}], {option})", **SH, **limits)

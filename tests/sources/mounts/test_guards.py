@@ -87,6 +87,7 @@ names = st.sampled_from(
 paths = st.tuples(st.sampled_from(["", "/", "ROOT/", "ROOT/box/"]), st.lists(names, max_size=6))
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(st.lists(paths, min_size=60, max_size=60))
 def test_no_path_reads_or_changes_anything_outside(world, drawn):
