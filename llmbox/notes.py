@@ -43,9 +43,6 @@ class Tally:
         self._counts[topic] += count
         self._examples.setdefault(topic, example)
 
-    def was_taken(self, topic: Topic) -> bool:
-        return topic in self._taken
-
     def take(self, is_end: bool = True) -> list[Note]:
         """Each note is given once. Before the end, only urgent ones are."""
         due = [x for x in self._examples if x not in self._taken and (is_end or x.is_urgent)]

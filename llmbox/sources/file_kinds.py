@@ -10,9 +10,8 @@ SQLITE = b"SQLite format 3\0"  # how such a database begins
 COMPANIONS = ("-wal", "-shm", "-journal")  # the endings of the files that belong to one
 _ARCHIVE = re.compile(rf"\.(zip|tar|tgz|tbz2?|txz|tzst|tar{PACKED})$", re.IGNORECASE)
 # A path can go on into an archive, a workbook or a database.
-HAS_PARTS = re.compile(
-    r"\.(?:zip|tar|tgz|tbz2?|txz|tzst|tar\.\w+|xls[xm]|db|sqlite3?)$", re.IGNORECASE
-)
+WITH_PARTS = r"\.(?i:zip|tar|tgz|tbz2?|txz|tzst|tar\.\w+|xls[xm]|db|sqlite3?)"
+HAS_PARTS = re.compile(f"{WITH_PARTS}$")
 _ROTATION = re.compile(rf"([._-]\d[\d._-]{{0,20}})?({PACKED})?$")
 _LOG = re.compile(r"(^|[._-])(log|out|err)$|^(syslog|messages|dmesg|secure|maillog)$")
 _EXTENSIONS: dict[Kind, tuple[str, ...]] = {

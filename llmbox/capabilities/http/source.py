@@ -14,6 +14,7 @@ from llmbox.errors import CallError
 from llmbox.notes import Note
 from llmbox.reader.client import Opened, Supply
 from llmbox.sandbox.capability import Call, Result
+from llmbox.sources.file_kinds import WITH_PARTS
 from llmbox.sources.shelf import Shelf
 from llmbox.sources.source import Source, Use
 from llmbox.system.wording import cut
@@ -22,9 +23,7 @@ MAX_SPOOLED_GB = 100
 MAX_PAGES = 1000
 _MOST_IN_USE = 100
 _EXCERPT = 1000  # of an error's body
-_INTO_A_FILE = re.compile(
-    r"(?i)(/[^?]*?\.(?:zip|tar|tgz|tar\.\w+|xls[xm]|db|sqlite3?))/([^?]+)(\?.*)?"
-)
+_INTO_A_FILE = re.compile(rf"(/[^?]*?{WITH_PARTS})/([^?]+)(\?.*)?")
 
 
 @dataclass(eq=False)
