@@ -1,6 +1,8 @@
-"""Gives a capability every reader, on a source of its own."""
+"""Gives a capability every reader, on a source of its own, and what those that write share."""
 
 from llmbox.capabilities.protocol import Scope
+from llmbox.history.changes import Changes
+from llmbox.history.journal import Journal
 from llmbox.reader.scratch import Loan, ScratchReaders
 from llmbox.reading.host import DECLARATIONS, LIBRARIES, Readers
 from llmbox.reading.kept_logs import KeptLogs
@@ -24,3 +26,10 @@ def queries_of(scope: Scope) -> Queries:
         queries = scope.own.hold(Queries(scratch, scope.session.one(KeptLogs)))
         scope.afterwords.append(queries.after_script)
     return queries
+
+
+def changes_of(scope: Scope) -> Changes:
+    """A run has one journal, so that one undo takes back all that it wrote."""
+    return scope.run.one(
+        Changes, lambda: Changes(Journal(scope.run_name, scope.folder, scope.complain))
+    )

@@ -21,6 +21,10 @@ class Image:
     media_type: str
     base64: str
 
+    @property
+    def data_url(self) -> str:
+        return f"data:{self.media_type};base64,{self.base64}"
+
 
 def media_type(head: bytes) -> str | None:
     return next((k for k, start in _SIGNATURES.items() if re.match(start, head, re.DOTALL)), None)

@@ -19,8 +19,7 @@ def outgoing(message: Message) -> list[dict[str, Any]]:
         calls = [*map(_listed, message.calls)]
         return [{"role": "assistant", "content": message.text or None, "tool_calls": calls}]
     found = [{"role": "tool", "tool_call_id": x.id, "content": x.text} for x in message.results]
-    urls = [f"data:{each.media_type};base64,{each.base64}" for each in message.images]
-    parts = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+    parts = [{"type": "image_url", "image_url": {"url": x.data_url}} for x in message.images]
     content = [*parts, {"type": "text", "text": message.text}] if parts else message.text
     return [*found, {"role": message.role, "content": content}] if content else found
 

@@ -97,8 +97,9 @@ def _items(message: Message) -> list[Item]:
     items: list[Item] = [
         {"type": "function_call_output", "call_id": x.id, "output": x.text} for x in message.results
     ]
-    urls = [f"data:{each.media_type};base64,{each.base64}" for each in message.images]
-    parts = [{"type": "input_image", "image_url": url, "detail": "auto"} for url in urls]
+    parts = [
+        {"type": "input_image", "image_url": x.data_url, "detail": "auto"} for x in message.images
+    ]
     content = [*parts, {"type": "input_text", "text": message.text}] if parts else message.text
     items += [{"role": message.role, "content": content}] if content else []
     return items + [

@@ -110,8 +110,7 @@ class Content:
                     raise self.too_expansive()
         finally:  # what comes before any damage can still be read
             self.descriptor, self.size, self.is_packed = spool.descriptor, len(spool), False
-            starts = range(0, len(spool), PIECE_SIZE)
-            self.reopen = lambda _: (spool[at : at + PIECE_SIZE] for at in starts)
+            self.reopen = lambda _: spool.pieces(PIECE_SIZE)
             self._unpacked = iter(self.reopen(self.report))
         return spool.descriptor
 

@@ -31,8 +31,12 @@ def kind_of(name: str) -> Kind:
     return next(kinds, "log" if _LOG.search(base) else "other")
 
 
+def is_url(name: str) -> bool:
+    return name.startswith(("http://", "https://"))
+
+
 def without_query(name: str) -> str:
-    return re.split("[?#]", name)[0] if name.startswith(("http://", "https://")) else name
+    return re.split("[?#]", name)[0] if is_url(name) else name
 
 
 def unrotated(name: str) -> str:

@@ -33,8 +33,8 @@ class Spool:
         except OSError as error:
             raise no_room(self._what, error) from error
 
-    def pieces(self) -> Iterator[bytes]:
-        return (self[at : at + _PIECE_SIZE] for at in range(0, self._size, _PIECE_SIZE))
+    def pieces(self, size: int = _PIECE_SIZE) -> Iterator[bytes]:
+        return (self[at : at + size] for at in range(0, self._size, size))
 
     def __len__(self) -> int:
         return self._size

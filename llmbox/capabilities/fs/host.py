@@ -11,9 +11,7 @@ from llmbox.capabilities.fs.narrowing import narrowest
 from llmbox.capabilities.fs.shortcuts import Shortcuts
 from llmbox.capabilities.fs.writing import Writing
 from llmbox.capabilities.protocol import Needs, Scope
-from llmbox.capabilities.readers import queries_of, readers_for
-from llmbox.history.changes import Changes
-from llmbox.history.journal import Journal
+from llmbox.capabilities.readers import changes_of, queries_of, readers_for
 from llmbox.history.state import Cursors
 from llmbox.preview.files import preview
 from llmbox.sandbox.capability import Method
@@ -42,8 +40,7 @@ class Files:
         """`specs` are the local mounts, and `prefixes` the buckets, which have been opened."""
         self._granted, self._ledger = (specs, hide, reveal), scope.gate.ledger
         self.mounts = scope.own.hold(_view(specs, hide, reveal, scope))
-        journal = partial(Journal, scope.run_name, scope.folder, scope.complain)
-        changes = scope.run.one(Changes, lambda: Changes(journal()))
+        changes = changes_of(scope)
         self._reader = scope.reader
         self._reader.warm()
         files = MountedFiles(self.mounts, self._reader, self._ledger.read)

@@ -14,7 +14,7 @@ from llmbox.errors import CallError
 from llmbox.notes import Note
 from llmbox.reader.client import Opened, Supply
 from llmbox.sandbox.capability import Call, Result
-from llmbox.sources.file_kinds import WITH_PARTS
+from llmbox.sources.file_kinds import WITH_PARTS, is_url
 from llmbox.sources.shelf import Shelf
 from llmbox.sources.source import Source, Use
 from llmbox.system.wording import cut
@@ -53,7 +53,7 @@ class Responses(Source):
         self.has_packed = False  # what no scrubbing on the way in could see into
 
     def claims(self, name: str) -> bool:
-        return name.lower().startswith(("http://", "https://"))
+        return is_url(name.lower())
 
     def is_local(self, name: str) -> bool:
         return False

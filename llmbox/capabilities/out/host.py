@@ -2,12 +2,11 @@ import os
 from pathlib import Path
 
 from llmbox.capabilities.protocol import Needs, Scope
-from llmbox.capabilities.readers import queries_of
+from llmbox.capabilities.readers import changes_of, queries_of
 from llmbox.config.options import ON_STDOUT
 from llmbox.errors import CallError, UsageError
 from llmbox.formats.tables import format_for
-from llmbox.history.changes import Changed, Changes
-from llmbox.history.journal import Journal
+from llmbox.history.changes import Changed
 from llmbox.outcomes import Data
 from llmbox.reading.host import LIBRARIES
 from llmbox.reading.row_files import RowFile, row_file
@@ -71,10 +70,7 @@ class Out:
         return None
 
     async def _write(self, made: RowFile, place: Place) -> None:
-        scope = self._scope
-        changes = scope.run.one(
-            Changes, lambda: Changes(Journal(scope.run_name, scope.folder, scope.complain))
-        )
+        scope, changes = self._scope, changes_of(self._scope)
         with disk.node_errors(place.path):
             try:
                 async with changes.turn:

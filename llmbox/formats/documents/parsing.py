@@ -14,7 +14,7 @@ from llmbox.formats.html.tables import is_page
 from llmbox.formats.json.values import COMMENT, LAST_COMMA, without
 from llmbox.formats.parts import SAMPLE_SIZE
 from llmbox.sources.content import Content
-from llmbox.sources.file_kinds import PACKED, without_query
+from llmbox.sources.file_kinds import PACKED, is_url, without_query
 
 MAX_DOCUMENT_MB = 100
 _ENDING = re.compile(rf"\.(\w+?)(?:{PACKED})?$")
@@ -34,7 +34,7 @@ _BY_START = {b"{": "json", b"[{": "json", b"<": "xml", b"---": "yaml", b"%YAML":
 def as_json(content: Content, kind: str | None, encoding: str | None) -> str:
     limit = MAX_DOCUMENT_MB << 20
     if (content.size or 0) > limit or len(content.head(limit + 1)) > limit:
-        space = "http" if content.name.startswith(("http://", "https://")) else "fs"
+        space = "http" if is_url(content.name) else "fs"
         advice = f"For records in JSON, use {space}.rows, with {{path}} if they are under a key"
         raise content.error("EFBIG", f"{space}.data takes up to {MAX_DOCUMENT_MB} MB. {advice}")
     kind = _BY_ENDING.get(kind.lower()) if kind else _kind_of(content)
