@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from llmbox.errors import CallError
 from llmbox.notes import Note
-from llmbox.reader.job import Found, Job, Question, Remote
+from llmbox.reader.job import Found, Handed, Job, Question, Remote
 from llmbox.reader.starting import READER, start
 from llmbox.sandbox.capability import Progress, Result
 from llmbox.sandbox.process import ChildProcess
@@ -195,21 +195,20 @@ class _Supplier:
         with unnamed_file() as file:
             return {"count": self._process.hand([file.fileno()])}
 
-    def _entry(self, file: Opened | Note) -> dict[str, Any]:
+    def _entry(self, file: Opened | Note) -> Handed | dict[str, Note]:
         if isinstance(file, Note):
             return {"note": file}
-        self._arriving += [file.wait_for_more] if file.wait_for_more else []
-        self._sparse += [file.fill] if file.fill else []
-        return {
-            "sparse": len(self._sparse) - 1 if file.fill else None,
-            "name": file.name,
-            "found": file.found,
-            "inner": file.inner,
-            "table": file.table,
-            "companions": [*file.companions],
-            "remote": file.remote,
-            "arriving": len(self._arriving) - 1 if file.wait_for_more else None,
-        }
+        arriving = sparse = None
+        if file.wait_for_more:
+            arriving = len(self._arriving)
+            self._arriving.append(file.wait_for_more)
+        if file.fill:
+            sparse = len(self._sparse)
+            self._sparse.append(file.fill)
+        companions = [*file.companions]
+        return Handed(
+            file.name, file.found, file.inner, file.table, companions, file.remote, arriving, sparse
+        )
 
 
 class _Death(NamedTuple):

@@ -45,6 +45,19 @@ class Remote(NamedTuple):
     mtime: float | None = None
 
 
+class Handed(NamedTuple):
+    """How a file of the supply is described on its way, beside its descriptors."""
+
+    name: str
+    found: Found
+    inner: str
+    table: int
+    companions: list[str]
+    remote: Remote | None
+    arriving: int | None  # its number, by which to ask for more of it
+    sparse: int | None  # and by which to ask for its blocks
+
+
 class Received(NamedTuple):
     """A file of the supply. `client.Opened` describes the fields."""
 
@@ -135,23 +148,17 @@ class JobInput:
             while self._held:
                 self._held.pop().close()
 
-    def _received(self, entry: dict[str, Any], descriptors: Iterator[int]) -> Received | Note:
-        if "note" in entry:
+    def _received(self, entry: Any, descriptors: Iterator[int]) -> Received | Note:
+        if isinstance(entry, dict):
             return Note(*entry["note"])
-        descriptor = next(descriptors)
-        if entry["sparse"] is not None:
-            descriptor = Sparse(descriptor, partial(self._fill, entry["sparse"]))
-        companions = {ending: next(descriptors) for ending in entry["companions"]}
-        wait = None if entry["arriving"] is None else partial(self._more, entry["arriving"])
+        file, descriptor = Handed._make(entry), next(descriptors)
+        if file.sparse is not None:
+            descriptor = Sparse(descriptor, partial(self._fill, file.sparse))
+        companions = dict(zip(file.companions, descriptors, strict=False))
+        wait = None if file.arriving is None else partial(self._more, file.arriving)
+        remote = Remote(*file.remote) if file.remote else None
         return Received(
-            entry["name"],
-            descriptor,
-            entry["found"],
-            entry["inner"],
-            entry["table"],
-            companions,
-            wait,
-            Remote(*entry["remote"]) if entry["remote"] else None,
+            file.name, descriptor, file.found, file.inner, file.table, companions, wait, remote
         )
 
     def _more(self, file: int, size: int) -> int:

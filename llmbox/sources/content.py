@@ -130,11 +130,10 @@ class Content:
             raise self.error("EBADMSG", f"{error}, so it was not read to its end") from error
 
     def decoder(self, encoding: str | None) -> Decoder:
-        def on_loss() -> None:
+        def on_loss(decoder: Decoder) -> None:
             self.report.warn("bytes that are not valid text", decoder.warning(self.name))
 
-        decoder = Decoder(encoding, on_loss)
-        return decoder
+        return Decoder(encoding, on_loss)
 
     def decode(self, pieces: Iterable[bytes], encoding: str | None) -> Iterator[str]:
         decoder = self.decoder(encoding)

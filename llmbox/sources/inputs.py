@@ -68,14 +68,17 @@ class Inputs:
     def is_new(self, content: Content) -> bool:
         """Not if it is a link to an earlier file, or is app.log.1.gz after the same app.log.1."""
         key = content.table, content.inner, content.identity
-        original = re.sub(f"{PACKED}$", "", content.name) if content.is_packed else None
-        twins = (x for x in self._recent if (x.name, x.table) == (original, content.table))
-        if (content.identity and key in self._seen) or any(_holds(x, content) for x in twins):
+        is_seen = content.identity and key in self._seen
+        if is_seen or (content.is_packed and self._has_original_of(content)):
             self._given.report.skipped.add(_TWICE, os.path.basename(content.name))
             return False
         self._seen.add(key)
         self._recent.append(content)
         return True
+
+    def _has_original_of(self, packed: Content) -> bool:
+        original = re.sub(f"{PACKED}$", "", packed.name), packed.table
+        return any(_holds(x, packed) for x in self._recent if (x.name, x.table) == original)
 
     def _contents(self, batch: list[Received | Note]) -> Iterator[Content]:
         report = self._given.report

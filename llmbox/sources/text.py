@@ -17,7 +17,7 @@ class Decoder:
     """Bytes that do not decode become U+FFFD, and set `lossy`. `on_loss` is told of the first."""
 
     def __init__(
-        self, encoding: str | None = None, on_loss: Callable[[], None] = lambda: None
+        self, encoding: str | None = None, on_loss: Callable[["Decoder"], None] = lambda _: None
     ) -> None:
         if not (named := webencodings.lookup(encoding or "utf-8")):
             message = f"Unknown encoding {encoding!r}: use a name such as utf-16le or windows-1252"
@@ -46,7 +46,7 @@ class Decoder:
             self._where = self._place_of(error)
             self.lossy, self._decoder.errors = True, "replace"
             self._decoder.setstate(state)
-            self._on_loss()
+            self._on_loss(self)
             return self._decoder.decode(data, final)
 
     def recode(self, data: bytes, final: bool = False) -> bytes:
