@@ -23,7 +23,7 @@ class Version(NamedTuple):
     stamp: tuple[int, int, int]
 
 
-Key = tuple[tuple[Version, ...], str]  # the files, and the options
+Key = tuple[tuple[Version, ...], str]  # the files, and what chose among their entries
 
 
 class Kept(NamedTuple):

@@ -78,6 +78,8 @@ class Queries:
         source, options = self._source_of(table.sources[0]), table.log_options or {}
         key = await key_of(source, table.sources, repr(options))
         names = None if plan.uses_all else plan.names
+        if key and plan.demands and not ((kept := self._kept.get(key)) and kept.has(names)):
+            key = key[0], repr((options, plan.demands))
         if (kept := self._kept.get(key)) and key and kept.has(names):
             for file in key[0]:
                 source.count(file.name, file.size)
@@ -91,6 +93,7 @@ class Queries:
             "names": names,
             "aliases": plan.aliases,
             "shown": plan.rows_shown,
+            "demands": plan.demands,
         }
         return _Log(key, names, None), order | uses
 

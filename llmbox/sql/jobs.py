@@ -22,6 +22,7 @@ class Plan(NamedTuple):
     aliases: list[str]  # those of them that it gives to columns of its own
     uses_all: bool
     rows_shown: int | None  # if it only shows a table's first rows, or describes it
+    demands: list[Any]  # that a row of its only table must meet: see narrowing.py
 
 
 class PlanQuery(NamedTuple):
@@ -43,7 +44,8 @@ class PlanQuery(NamedTuple):
             for each in query.tables
         ]
         uses = query.uses
-        return Plan(tables, [*uses.names], [*uses.aliases], uses.is_all, uses.rows_shown)
+        names, aliases = [*uses.names], [*uses.aliases]
+        return Plan(tables, names, aliases, uses.is_all, uses.rows_shown, query.demands)
 
 
 class IsLog(NamedTuple):

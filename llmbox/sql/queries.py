@@ -14,6 +14,7 @@ import duckdb
 
 from llmbox.duck.database import Connection, errors, literal
 from llmbox.errors import CallError
+from llmbox.sql.narrowing import demands
 from llmbox.sql.uses import Uses, nodes
 
 Node = dict[str, Any]
@@ -64,6 +65,8 @@ class Query:
             tree = self._tree(text)
             self._visit(tree, frozenset())
             self.uses = Uses(tree, self._aliases)
+            # A query that names its columns has a narrow table, which the next query can use too.
+            self.demands = demands(tree, self.uses, self._evaluate) if self.uses.is_all else []
             self._make_inexact(tree)
             self.text = self._text(tree)
 
@@ -155,6 +158,11 @@ class Query:
                 [wrapper] = statement["node"]["select_list"]
                 wrapper["arguments"][0]["expression"] = holder["expression"]
                 holder["expression"] = wrapper
+
+    def _evaluate(self, sql: str, value: Node) -> object:
+        self._parser.execute("set TimeZone = 'UTC'")
+        question = f"select {sql.replace('#', self._expression(value))}"
+        return self._parser.execute(question).fetchall()[0][0]
 
     def _expression(self, value: Node) -> str:
         tree = self._tree("select 1")

@@ -7,6 +7,7 @@ import pytest
 from driving import failure, printed, tree, value
 
 import llmbox
+from llmbox.sql.queries import Query
 
 HERE = {"mounts": ["."]}
 ACCESS = "".join(
@@ -88,3 +89,54 @@ def test_the_first_rows_alone_have_the_columns_and_types_of_the_whole_log():
     assert rows("select count(*) from 'app.log' limit 1") == [[3000]]
     assert rows("select line from 'app.log' limit 1 offset 2000") == [[2001]]
     assert rows("select line from 'app.log' order by line desc limit 1") == [[3000]]
+
+
+def varied_log():
+    levels, users = ["INFO", "WARN", "INFO", "ERROR"], ["ann", "Bob", "İris", "x.y"]
+    lines = [
+        f"2026-03-02T10:{n // 60:02}:{n % 60:02}Z {levels[n % 4]} paid 50% to user={users[n % 7 % 4]}"
+        f" ms={n} code={n % 9} sum=1,{n % 1000:03}.5\n"
+        for n in range(1500)
+    ]
+    lines[1200] = "2026-03-02T10:20:00Z INFO Timed out ms=1.5 code=007 early=1\n"
+    lines[1303] = "2026-03-02T10:21:43Z ERROR timed_out late=2 USER=zed\n"
+    return "".join(lines)
+
+
+NARROWED = [
+    "level = 'ERROR'",
+    "upper(t.level) in ('WARN', 'ERROR') and ms >= 1400",
+    "time between '2026-03-02 10:19:59' and timestamp '2026-03-02 10:25' - interval 4 minute",
+    "'2026-03-02 12:24:00+02' < time",
+    "message ilike '%timed_out%'",
+    "contains(text, '50% to user=Bob')",
+    "lower(\"user\") = 'iris'",
+    "\"user\" in ('x.y', 'zed')",
+    "ms < 2 and ms > 1.2",
+    "sum > 1400",
+]
+WHOLE = [
+    "level = 'warn' or early = 1",
+    "level is null",
+    "code = '007'",
+    "user_2 = 'zed'",
+    "line > 9",
+]
+
+
+@pytest.mark.parametrize("condition", NARROWED + WHOLE)
+def test_a_where_that_narrows_the_table_gives_what_the_whole_table_would(condition):
+    tree({"app.log": varied_log()})
+    queries = [f"from {each} t where {condition}" for each in ("'app.log'", "(from 'app.log')")]
+    assert [bool(Query(each).demands) for each in queries] == [condition in NARROWED, False]
+    script = f"{queries}.map((each) => fs.sql(each).map(Object.entries))"
+    narrowed, whole = value(script, **HERE)
+    assert narrowed == whole
+    assert whole or condition == "level is null"
+
+
+@pytest.mark.slow
+def test_a_narrowed_table_is_kept_only_for_the_same_demands():
+    tree({"app.log": APP * 10_000})
+    counts = "['level = \\'info\\'', 'ms > 1000', 'true', 'ms > 5'].map((each) => fs.sql(`from app.log where ${each}`).length)"
+    assert value(counts, **HERE) == [10_000, 10_000, 30_000, 20_000]

@@ -1,4 +1,4 @@
-// For a query that shows only a log's first rows. The others matter only for the columns' names and
+// For a query that needs only some of a log's rows. The others matter only for the columns' names and
 // types, which one value of each shape decides: see sql/surveying.py.
 "use strict";
 
@@ -51,4 +51,22 @@ exports.glimpse = (reading, batches, count, { hasPatterns, hasFields }) => {
   miner.finish(true);
   reading.patternOf = (record) => miner.patternOf(record);
   return { first, examples: shapes.examples };
+};
+
+// Yields the records that `meets` passes, with the first ones, and between them examples of the others' fields.
+exports.sifted = function* sifted(batches, meets) {
+  const shapes = new Shapes();
+  let count = 0;
+  for (const batch of batches) {
+    let records = [];
+    for (const record of batch) {
+      const fields = fieldsOf(record);
+      if (count++ < LEAST_ROWS || meets(record, fields)) records.push(record);
+      else shapes.add(fields);
+      if (shapes.examples.length === 0) continue;
+      yield { records, examples: shapes.examples.splice(0) }; // now, so that the columns keep their order
+      records = [];
+    }
+    yield { records, examples: [] };
+  }
 };

@@ -92,8 +92,8 @@ class Pairs {
 }
 
 // `names` are the query's, in lower case, or null for all. Some of those are only its `aliases`.
-// With `shown`, the query gives only so many of the first rows.
-exports.lines = function* lines({ space, sources, options: given, names, aliases, shown }) {
+// With `shown`, the query gives only so many of the first rows. With `demands`, only those that meet them.
+exports.lines = function* lines({ space, sources, options: given, names, aliases, shown, demands }) {
   const options = known("logs()", given, OPTIONS);
   if (options.extract !== undefined) options.extract = new RegExp(options.extract);
   const used = Object.keys(COLUMNS).filter((name) => names?.includes(name) ?? true);
@@ -108,9 +108,14 @@ exports.lines = function* lines({ space, sources, options: given, names, aliases
     }
     return pieces.join("");
   };
+  const exampleOf = (fields) => `{${pairs.ofFields(fields).slice(1)}}\n`;
+  if (demands.length > 0) {
+    const parts = require("entries/glimpse").sifted(inOrder(reading), require("entries/demands").meeting(demands));
+    return yield* parts.map(({ records, examples }) => linesOf(records) + examples.map(exampleOf).join(""));
+  }
   if (shown === null) return yield* inOrder(reading).map(linesOf);
   const wanted = { hasPatterns: used.includes("pattern"), hasFields: pairs.isAnyWanted };
   const { first, examples } = require("entries/glimpse").glimpse(reading, inOrder(reading), shown, wanted);
   yield linesOf(first);
-  return yield* examples.map((fields) => `{${pairs.ofFields(fields).slice(1)}}\n`);
+  return yield* examples.map(exampleOf);
 };
