@@ -12,7 +12,6 @@ import threading
 import warnings
 from base64 import b64encode
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -21,6 +20,7 @@ from llmbox.reader.job import JobInput, Part, Reply, Stopped
 from llmbox.sandbox.worker import confinement
 from llmbox.sandbox.worker.channel import Channel
 from llmbox.sandbox.worker.shared_buffer import SLOT_SIZE, SharedBuffer
+from llmbox.system.descriptors import allow_many_open_files
 from llmbox.system.wording import cut
 
 _MAX_MESSAGE = 4000
@@ -161,9 +161,7 @@ def _real(folder: str) -> str:
 def main() -> None:
     """Descriptors arrive on standard output, which is a socket too."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(OSError, ValueError):
-        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    allow_many_open_files()
     warnings.simplefilter("ignore")
     threading.stack_size(4 << 20)
     gc.freeze()

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import resource
 import time
 import uuid
 from datetime import UTC, datetime
@@ -19,6 +20,7 @@ from packing import workbook, zipped
 from web import Page
 
 import llmbox
+from llmbox.reader.ranges import BLOCK
 from llmbox.sources.buckets import copies
 
 CSV = "region,amount\nnorth,1\nsouth,2\n"
@@ -210,6 +212,20 @@ def test_only_some_ranges_of_a_parquet_file_a_zip_and_a_preview_are_fetched(buck
     assert bucket.sent < sum(map(len, objects.values())) / 6
     calls = ["fs.read('large.csv').length", "[...fs.lines('large.csv', {match: '249999,'})].length"]
     assert outcomes(*calls, **bucket.app) == [len(objects["app/large.csv"]), 1]
+
+
+@pytest.mark.slow
+def test_a_table_can_have_more_objects_than_a_process_usually_has_files_open(bucket):
+    rows = "Array.from({length: 9000}, () => ({n: 1, noise: `${Math.random()}${Math.random()}${Math.random()}`}))"
+    llmbox.run(f"fs.writeRows('a.parquet', {rows})", mounts=[".:rw"])
+    assert Path("a.parquet").stat().st_size > BLOCK
+    bucket.put({f"app/t/{n}.parquet": Path("a.parquet").read_bytes() for n in range(120)})
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(os.listdir("/dev/fd")) + 100, limits[1]))
+    try:
+        assert value("fs.sql('select sum(n) n from t')", **bucket.app) == [{"n": 120 * 9000}]
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
 
 def test_a_cursor_gives_each_object_once_and_fetches_only_the_new(bucket):

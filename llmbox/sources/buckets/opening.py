@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from llmbox.errors import CallError, UsageError
 from llmbox.sources.buckets.copies import Copies
 from llmbox.sources.buckets.names import Prefix
+from llmbox.system.descriptors import allow_many_open_files
 from llmbox.system.threads import in_thread
 
 
@@ -60,4 +61,5 @@ class OpenBuckets:
 def _connected(prefix: Prefix) -> Copies:
     from llmbox.sources.buckets.client import Client
 
+    allow_many_open_files()
     return Copies(Client(prefix.name))

@@ -14,7 +14,7 @@ HIDDEN_BY_DEFAULT = {
         .config/gcloud .config/doctl .config/hcloud .fly/config.yml *credentials.json
         credentials.toml credentials.yaml credentials.yml credentials.ini client_secret*.json
         service-account.json service_account.json *account-key.json *account_key.json
-        *accountkey.json *accesskeys.csv""",
+        *accountkey.json *accesskeys.csv new_user_credentials.csv""",
     "Containers": """.kube kubeconfig kubeconfig.yaml kubeconfig.yml *.kubeconfig k3s/k3s.yaml
         kubernetes/admin.conf .docker/config.json .dockercfg containers/auth.json""",
     "Terraform": "*.tfstate *.tfvars *.tfvars.json *.tfplan .terraformrc credentials.tfrc.json",
