@@ -116,13 +116,17 @@ class _Survey:
             for at, texts in enumerate(zip_longest(*piece.rows, fillvalue="")):
                 if at in watched:
                     watched[at].add_all([each.encode() for each in texts])
+                    watched[at].stored.add(() if self._delimiter else texts)
 
     def verdicts(self) -> dict[str, Verdict]:
         custom = Custom(self._options.decimal, shown_decimal(self._all.values()), self._delimiter)
         return {name: x.verdict(custom) for name, x in self._all.items() if x.figures}
 
     def news(self, content: Content) -> Iterator[Part]:
-        known = sum(len(x.figures) + len(x.missing) + len(x.counts) for x in self._all.values())
+        known = sum(
+            len(x.figures) + len(x.missing) + len(x.counts) + len(x.stored.currencies)
+            for x in self._all.values()
+        )
         if known == self._known:
             return
         self._known, verdicts = known, self.verdicts()

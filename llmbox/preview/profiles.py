@@ -101,6 +101,8 @@ def _with_types(found: list[Column], columns: list[cells.Column], delimiter: str
 def _examined(name: str, values: list[Any], is_json: bool) -> cells.Column:
     values = [each for each in values if each is not None]
     column = cells.Column(name, is_quoted=is_json and all(isinstance(each, str) for each in values))
+    column.stored.add(values)
+    column.stored.has_point |= any(isinstance(each, float) for each in values)
     column.add_all(
         [(x if isinstance(x, str) else json.dumps(x)).encode(errors="replace") for x in values]
     )

@@ -71,7 +71,7 @@ class Queries:
         if not table.may_be_log or kind_of(name) in ("json", "workbook"):
             return False
         supply = self._source_of(name).supply([name], "tables")._replace(on_read=None)
-        return (await self.reader.ask(IsLog(plan.names), supply))[0]
+        return (await self.reader.ask(IsLog(plan.names, plan.levels), supply))[0]
 
     async def _log(self, table: TableName, plan: Plan) -> tuple[_Log, dict[str, object] | None]:
         """With the order for entries/table.js, if it has to be made."""
@@ -91,6 +91,7 @@ class Queries:
         order: dict[str, object] = {"space": space, "sources": table.sources, "options": options}
         uses: dict[str, object] = {
             "names": names,
+            "mentioned": plan.names,
             "aliases": plan.aliases,
             "shown": plan.rows_shown,
             "demands": plan.demands,

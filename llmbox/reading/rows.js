@@ -24,11 +24,11 @@ function rowMaker(names, width, prototype, converters) {
 
 // For a column that formats/cells has found to hold only numbers and missing values.
 function converter([decimal, units]) {
-  const others = decimal === "." ? /[^\d.eE+-]|^[^\d.]+|-$/g : /[^\d,eE+-]|^[^\d,]+|-$/g;
+  const others = decimal === "." ? /^[^\d.]+|\D+$|[^\d.eE+-]/g : /^[^\d,]+|\D+$|[^\d,eE+-]/g;
   return (cell) => {
     if (!/\d/.test(cell) || cell[0] === "#") return null;
     const bare = units.reduce((text, unit) => text.replace(unit, ""), cell).replace(others, "").replace(/^[+-]/, "");
-    const number = Number(bare.replace(",", ".")) * (/^\D*[-\u2212\u2013(]|-$/.test(cell) ? -1 : 1);
+    const number = Number(bare.replace(",", ".")) * (/^\D*[-\u2212\u2013(]|-\s*$/.test(cell) ? -1 : 1);
     return Number.isInteger(number) && !Number.isSafeInteger(number) && /^\d+$/.test(cell) ? BigInt(cell) : number;
   };
 }

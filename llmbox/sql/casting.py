@@ -18,6 +18,7 @@ from llmbox.system.wording import quoted
 
 _MOST_FILES_APART = 100
 _ORDERS: tuple[dates.Order, ...] = ("dmy", "mdy")
+_AS_DATES = "columns read as dates"
 _FAMILIES = dict.fromkeys(("bigint", "hugeint", "double", "decimal"), "number")
 _FAMILIES |= dict.fromkeys(("date", "timestamp", "timestamptz"), "moment")
 
@@ -102,9 +103,17 @@ class Caster:
             found = Verdict("varchar", flaw=flaw, is_ambiguous=is_ambiguous)
             return Cast(slot_of(column.heading), found)
 
+        if not self._options.dates and _starts_with_year(survey, column, verdict):
+            message = f"the column {column.heading!r} was read as dates, year first."
+            return Cast(
+                as_time(column, verdict, "ymd"), verdict, Note(message, "remark", _AS_DATES)
+            )
         orders = [self._options.dates] if self._options.dates else _ORDERS[: 1 + column.is_in_doubt]
         misfits = {x: survey.first_misfit(column, as_time(column, verdict, x)) for x in orders}
         fitting = [order for order in misfits if misfits[order] is None]
+        duration = f"try_cast({slot_of(column.heading)} as interval)"
+        if not fitting and verdict.type == "time" and survey.first_misfit(column, duration) is None:
+            return Cast(duration, Verdict("interval"))
         if not fitting:
             cells = [*dict.fromkeys(quoted(str(each)) for each in misfits.values())]
             if len(cells) > 1:
@@ -118,7 +127,7 @@ class Caster:
         said = [f"was read as dates, {first} first"] if column.is_in_doubt else []
         said += [nulls(column.missing)] if column.missing else []
         message = f"the column {column.heading!r} {', and '.join(said)}."
-        note = Note(message, "remark", "columns read as dates") if said else None
+        note = Note(message, "remark", _AS_DATES) if said else None
         return Cast(as_time(column, verdict, order), verdict, note)
 
     def _as_text(self, name: str, verdict: Verdict) -> Cast:
@@ -159,6 +168,19 @@ def _has_codes(name: str, survey: Survey) -> bool:
     cells = {*survey.first(slot_of(name))[0]} - {"NA", *NEVER_TEXT}
     is_named_so = re.search(r"(?i)country|region|continent|code", name)
     return bool(is_named_so) or any(re.fullmatch("[A-Z]{2,5}", each) for each in cells)
+
+
+def _starts_with_year(survey: Survey, column: Column, verdict: Verdict) -> bool:
+    """26-03-01, 26-03-02 and 26-03-15 are days of one month, and not of three distant years."""
+    if not all(each.may_start_with_year for each in column.spellings):
+        return False
+    first, last = (as_time(column, verdict, each) for each in ("ymd", "dmy"))
+    if survey.first_misfit(column, first) is not None:
+        return False
+    is_closer = f"10 * epoch(max({first}::timestamp) - min({first}::timestamp))"
+    is_closer += f" < epoch(max({last}::timestamp) - min({last}::timestamp))"
+    is_recent = f"min({first}) > min({last}) and year(max({first})) <= year(current_date) + 1"
+    return survey.holds(f"{is_closer} and {is_recent}")
 
 
 def _usual_order(survey: Survey, column: Column, verdict: Verdict) -> dates.Order | None:

@@ -23,7 +23,7 @@ def as_number(column: Column, verdict: Verdict) -> str:
         for unit in sorted(column.units, key=len, reverse=True):
             text = f"replace({text}, {literal(unit)}, '')"
         grouping = "," if verdict.decimal == "." else "."
-        dressing = literal(f"[{grouping}{GROUPING}]|^[^0-9.,]+|[-)]$")
+        dressing = literal(f"^[^0-9.,]+|[^0-9]+$|[{grouping}{GROUPING}]")
         sign = f"if(regexp_matches({slot}, {literal(NEGATIVE)}), '-', '')"
         text = f"{sign} || replace(regexp_replace({text}, {dressing}, '', 'g'), ',', '.')"
     return f"try_cast({text} as {verdict.type})"
@@ -35,14 +35,28 @@ def as_time(column: Column, verdict: Verdict, order: dates.Order) -> str:
         return f"try_cast({slot} as {verdict.type})"
     text = f"trim({slot})"
     if any(re.search(r"[^\W\d_T]", each) for each in column.spellings.values()):
-        text = f"regexp_replace({text}, {literal(dates.WEEKDAY)}, '')"
-        text = f"regexp_replace({text}, {literal(dates.ORDINAL)}, '\\1')"
+        for rewrite in dates.REWRITES:
+            text = f"regexp_replace({text}, {literals(rewrite)})"
     for month in sorted({each.month for each in column.spellings} - {""}):
         whole_word = literal(rf"(?i)(^|[^\pL]){month}([^\pL])")
         text = f"regexp_replace({text}, {whole_word}, '\\1{dates.MONTHS[month]:02}\\2')"
+    for zone in sorted({each.zone for each in column.spellings} - {""}):
+        text = _with_offset(text, zone)
     formats = {each.in_order(order) for each in column.spellings}
     two_digit_years_first = sorted(formats, key=lambda each: ("%Y" in each, each))
-    return f"try_strptime({text}, [{literals(two_digit_years_first)}])::{verdict.type}"
+    moment = f"try_strptime({text}, [{literals(two_digit_years_first)}])"
+    if any("%y" in each for each in formats):  # DuckDB takes 62 for 2062
+        latest = "current_date" if column.is_of_births else "date '2049-12-31'"
+        is_short = f"not regexp_matches({slot}, '(^|[-/. ])20[0-9]{{2}}')"
+        moment = f"({moment} - to_years(100 * ({moment} > {latest} and {is_short})::int))"
+    return f"{moment}::{verdict.type}"
+
+
+def _with_offset(text: str, zone: str) -> str:
+    if zone == dates.FROM_GMT:
+        padded = rf"regexp_replace({text}, '(GMT|UTC)([-+])([0-9])(:|$)', '\1\20\3\4')"
+        return rf"regexp_replace({padded}, '(?:GMT|UTC)([-+])', '\1')"
+    return rf"regexp_replace({text}, '([^A-Z]){zone}$', '\1{dates.ZONES[zone]:+03}')"
 
 
 def as_nested(slot: str, structure: str, integer: str) -> str:

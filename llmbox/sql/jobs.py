@@ -20,6 +20,7 @@ class Plan(NamedTuple):
     tables: list[TableName]
     names: list[str]  # of the columns that the query uses, in lower case
     aliases: list[str]  # those of them that it gives to columns of its own
+    levels: list[str]  # its texts that are a log's levels
     uses_all: bool
     rows_shown: int | None  # if it only shows a table's first rows, or describes it
     demands: list[Any]  # that a row of its only table must meet: see narrowing.py
@@ -44,14 +45,15 @@ class PlanQuery(NamedTuple):
             for each in query.tables
         ]
         uses = query.uses
-        names, aliases = [*uses.names], [*uses.aliases]
-        return Plan(tables, names, aliases, uses.is_all, uses.rows_shown, query.demands)
+        names, aliases, levels = [*uses.names], [*uses.aliases], logs.levels_among(uses.texts)
+        return Plan(tables, names, aliases, levels, uses.is_all, uses.rows_shown, query.demands)
 
 
 class IsLog(NamedTuple):
     """By the first file of the supply."""
 
     names: list[str]
+    levels: list[str]
 
     def answer(self, given: JobInput) -> bool:
         from llmbox.formats.tables import tables_in
@@ -59,7 +61,7 @@ class IsLog(NamedTuple):
         from llmbox.sql import logs
 
         content = next(tables_in(Inputs(given)), None)
-        return bool(content and logs.is_log(content, self.names))
+        return bool(content and logs.is_log(content, self.names, self.levels))
 
 
 class RunQuery(NamedTuple):

@@ -18,12 +18,13 @@ from llmbox.sources.content import Content
 from llmbox.sql.queries import Table, parser
 
 COLUMNS = ("time", "level", "message", "text", "path", "line", "pattern")
+_LEVELS = ("trace", "debug", "info", "warn", "error", "fatal")
 _CLOCK = re.compile(r".{0,200}?\d:\d\d:\d\d(?:[.,:]\d+)?(?:Z|[-+][\d:]+)?(?:[ \]]|\t[A-Za-z]+\t)")
 _POSTGRES_CSV = re.compile(r'[\d-]{10} [\d:.]+ \S+?,(?:"[^"]*")?,(?:"[^"]*")?,\d*,')
 
 
-def is_log(content: Content, names: Collection[str]) -> bool:
-    """`names` are those in the query. A file that is a table as it stands is read as one."""
+def is_log(content: Content, names: Collection[str], levels: Collection[str]) -> bool:
+    """By the query's names and levels. A file that is a table as it stands is read as one."""
     kind = file_kinds.kind_of(os.path.basename(file_kinds.without_query(content.name)))
     format_name = tables.format_of(content, TableOptions()).name
     if format_name not in ("JSON", "CSV"):
@@ -31,8 +32,7 @@ def is_log(content: Content, names: Collection[str]) -> bool:
     sample = content.sample(SAMPLE_SIZE, None).lstrip("\0")
     lines = [each for each in sample.split("\n", 200)[:200] if each.strip()]
     if format_name == "JSON":
-        is_lacking = {*COLUMNS}.intersection(names) - _keys(lines)
-        return (kind == "log" or content.name == "stdin") and bool(is_lacking)
+        return (kind == "log" or content.name == "stdin") and _needs_entries(lines, names, levels)
     if not lines or _POSTGRES_CSV.match(lines[0]):
         return bool(lines) or kind == "log"
     if kind == "table" or looks_like_table(sample) or any(map(FIELDS.match, lines[:20])):
@@ -57,9 +57,23 @@ def options_of(table: Table) -> dict[str, object]:
     return found
 
 
-def _keys(lines: list[str]) -> set[str]:
-    keys: set[str] = set()
+def levels_among(texts: Collection[str]) -> list[str]:
+    return [each for each in texts if each.lower() in _LEVELS]
+
+
+def _needs_entries(lines: list[str], names: Collection[str], levels: Collection[str]) -> bool:
+    """Whether the JSON lacks a column that the query uses, or has its levels in another form."""
+    records: list[dict[str, object]] = []
     for line in lines:
-        with suppress(ValueError, TypeError, RecursionError):
-            keys.update(map(str.lower, json.loads(line)))
-    return keys
+        with suppress(ValueError, AttributeError, RecursionError):
+            records.append({key.lower(): value for key, value in json.loads(line).items()})
+    if {*COLUMNS}.intersection(names).difference(*records):
+        return True
+    written = {repr(each.get("level")).strip("'") for each in records}
+    is_alike = all(
+        own.lower() in _LEVELS and own.islower() == asked.islower()
+        for own in written
+        for asked in levels
+    )
+    has_other_lines = len(records) < len(lines) - 1  # the sample's last may be cut short
+    return "level" in names and bool(levels) and (has_other_lines or not is_alike)

@@ -21,7 +21,7 @@ from llmbox.duck.database import Connection, identifier, literal, literals
 from llmbox.duck.served import Bytes, Served
 from llmbox.errors import CallError
 from llmbox.formats import tables
-from llmbox.formats.cells.columns import Column
+from llmbox.formats.cells.columns import Column, StoredNumbers
 from llmbox.formats.parquet import pages
 from llmbox.formats.parquet.pages import Pages
 from llmbox.formats.parts import (
@@ -54,6 +54,9 @@ class StagedFile:
     delimiter: str | None = None  # None unless its cells are text that someone typed
     names: dict[str, str] = field(default_factory=dict)  # as SQL has each, by the file's own
     kinds: defaultdict[str, set[type]] = field(default_factory=lambda: defaultdict(set))  # by slot
+    stored: defaultdict[str, StoredNumbers] = field(  # by slot
+        default_factory=lambda: defaultdict(StoredNumbers)
+    )
     _taken: set[str] = field(default_factory=set)
 
     def learn(self, names: Sequence[str]) -> None:
@@ -288,6 +291,9 @@ class _Grid:
             chosen = {*self._stager.wanted_of(self._file, self.names), *self._chosen_witnesses()}
             places = [at for at, each in enumerate(self.names) if each in chosen]
             names = [self.names[at] for at in places]
+            for at in () if self._file.delimiter else places:
+                cells = (row[at] for row in self._held if at < len(row))
+                self._file.stored[slot_of(self._file.names[self.names[at]])].add(cells)
             self._stager.hold(self._file, names, Pages.of(self._held, places))
             self._held, self._size = [], 0
 

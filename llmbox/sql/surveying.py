@@ -74,7 +74,10 @@ class Survey:
 
     def column(self, name: str) -> Column:
         if name not in self._columns:
-            self._columns[name] = self._examined(name, slot_of(name))
+            self._columns[name] = column = self._examined(name, slot := slot_of(name))
+            column.stored.has_point = float in self.kinds(slot)
+            for file in (each for each in self.files if slot in each.stored):
+                column.stored.merge(file.stored[slot])
         return self._columns[name]
 
     def columns(self) -> list[Column]:
@@ -85,6 +88,10 @@ class Survey:
     def first_where(self, slot: str, test: str) -> str | None:
         found = self._ask(f"select {slot} from {self.table} where {test} limit 1")
         return found[0][0] if found else None
+
+    def holds(self, test: str) -> bool:
+        """Of aggregates."""
+        return bool(self._ask(f"select {test} from {self.table}")[0][0])
 
     def first_misfit(self, column: Column, cast: str) -> str | None:
         """A cell that has a value, which the cast does not read."""

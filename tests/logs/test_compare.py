@@ -208,3 +208,13 @@ def test_a_rotation_is_no_other_place_than_its_log():
         write([each for each in own if each[0] >= ONSET], name=f"{name}.log")
         Path(f"{name}.log.1.gz").write_bytes(gzip.compress(Path(f"{name}.log.1.gz").read_bytes()))
     assert compare(source="*.log*") == []
+
+
+def test_new_entries_name_the_one_client_that_they_are_all_from():
+    def denied(at, route):
+        fields = {"route": route, "host": f"web{at % 5}", "tenant": "t7", "version": "2.4.0"}
+        return at, "warn", f"denied {route[1:]}", fields
+
+    write([*traffic(), *(denied(ONSET + 20 * n, ["/cart", "/pay"][n % 2]) for n in range(60))])
+    [finding] = value(f"fs.compare('a.log', {SINCE})", **HERE)
+    assert (finding["where"]["tenant"], "tenant=t7" in finding["text"]) == ("t7", True)

@@ -194,3 +194,8 @@ def test_an_entry_in_colour_among_plain_ones_is_its_own():
     plain = "2026-03-02T14:05:00Z INFO a\n" * 20
     tree({"a.log": f"{plain}\x1b[31m2026-03-02T14:05:01Z ERROR b\x1b[0m\n"})
     assert entries(options="{level: 'error'}", keep="e => [e.line, e.message]") == [[21, "b"]]
+
+
+def test_the_time_of_logging_is_preferred_to_that_of_what_is_logged():
+    tree({"a.log": '{"created_at":"2020-01-01T00:00:00Z","logged_at":"2026-03-02T10:00:00Z"}\n'})
+    assert value("fs.logs('a.log').next().value.time.getFullYear()", mounts=["."]) == 2026

@@ -121,3 +121,13 @@ def test_endless_distinct_messages_are_merged_and_that_is_said():
         "[ true, 50000, 'the usual thing' ]\n",
         True,
     )
+
+
+def test_versions_of_a_route_and_codes_of_errors_stay_apart():
+    request = '192.0.2.1 - - [02/Mar/2026:10:00:00 +0000] "GET /api/v{}/orders/{} HTTP/1.1" 200 1\n'
+    codes = (f"2026-03-02T10:00:00Z ERROR ORA-0006{n} raised in the batch\n" for n in range(5))
+    tree(
+        {"a.log": "".join(request.format(1 + n % 2, n) for n in range(6)), "b.log": "".join(codes)}
+    )
+    script = "['a.log', 'b.log'].map((each) => fs.patterns(each).length)"
+    assert value(script, mounts=["."]) == [2, 5]

@@ -378,6 +378,7 @@ def known_formats():
 ENVELOPES = {
     "none": lambda line: line,
     "compose": lambda line: f"web-1  | {line}",
+    "stern": lambda line: f"web-7cf9d-abcde web {line}",
     "kubectl": lambda line: f"[pod/web-7cf-a/web] {line}",
     "timestamps": lambda line: f"2026-03-02T10:00:05.000000000Z {line}",
     "CRI": lambda line: f"2026-03-02T10:00:05.000000000Z stdout F {line}",

@@ -1,6 +1,7 @@
 """A log is a table, made by the parser that fs.logs uses."""
 
 import gzip
+import json
 from pathlib import Path
 
 import pytest
@@ -140,3 +141,20 @@ def test_a_narrowed_table_is_kept_only_for_the_same_demands():
     tree({"app.log": APP * 10_000})
     counts = "['level = \\'info\\'', 'ms > 1000', 'true', 'ms > 5'].map((each) => fs.sql(`from app.log where ${each}`).length)"
     assert value(counts, **HERE) == [10_000, 10_000, 30_000, 20_000]
+
+
+@pytest.mark.parametrize(
+    "levels", [("INFO", "ERROR"), (30, 50), ("info", "err"), ("info", "error")]
+)
+def test_a_json_log_finds_a_level_however_it_is_written(levels):
+    lines = (json.dumps({"time": "2026-03-02T10:00:00Z", "level": each}) for each in levels)
+    tree({"app.log": "\n".join(lines)})
+    queries = (f"select count(*) from 'app.log' where level = '{x}'" for x in ("error", "ERROR"))
+    assert [*map(rows, queries)] == [[[1]]] * 2
+
+
+def test_a_field_with_the_name_of_an_entrys_column_is_kept_under_another():
+    tree({"app.log": "2026-03-02T10:00:00Z INFO served path=/cart\n"})
+    assert rows("select path_2, line from 'app.log'") == [["/cart", 1]]
+    asked = llmbox.run("fs.sql(`from 'app.log' where path = '/cart'`)", **HERE)
+    assert "the log's field path is path_2" in asked.stderr

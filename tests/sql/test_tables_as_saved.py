@@ -8,8 +8,9 @@ import json
 import re
 from typing import NamedTuple
 
+import openpyxl
 import pytest
-from driving import outcomes, tree, value
+from driving import failure, outcomes, tree, value
 from packing import workbook, zipped
 
 import llmbox
@@ -55,6 +56,26 @@ CASES = {
     "spaces for thousands": Case("k;amount\n", "a;1 200,5\nb;-3\n", SUM, "1197.5"),
     "lakhs": Case("k\tamount\n", "a\t1,20,000\nb\t5\n", SUM, "120005"),
     "accounts": Case("k,amount\n", 'a,"$1,000.00"\nb,($20.50)\nc,$ -\n', SUM, "979.5"),
+    "padded accounts": Case("k,amount\n", 'a," $1,000.00 "\nb," $ (20.50)"\nc,"(9.00) "\nd,"1.00- "\n', SUM, "969.5"),
+    "debits and credits": Case("k,amount\n", "a,5.00 CR\nb,2.00 DR\n", "max(amount)", re.compile("amount.*CR")),
+    "a JSON number beside commas": Case("", '{"kg":1.234,"p":"1,50"}\n', "max(kg), max(p)", "1.234,1.5"),
+    "named zones": Case("t,n\n", '"Mar 15, 2026 1:04 AM PDT",1\n"Feb 1, 2026 11:04 PM PST",1\n', "min(t)", "2026-02-02T07:04:00Z"),
+    "zones from GMT": Case("t,n\n", "2026/03/05 9:04:05 AM GMT+1,1\n2026/03/05 1:04:05 PM GMT+5:30,1\n", "min(t)", "2026-03-05T07:34:05Z"),
+    "as `date` prints it": Case("t,n\n", "Mon Mar  2 10:00:00 CET 2026,1\nFri Apr 17 10:00:00 UTC 2026,1\n", "min(t)", "2026-03-02T09:00:00Z"),
+    "no months": Case("invoice,model\n", "01/2026,Model 3 2021\n", "max(invoice), max(model)", "01/2026,Model 3 2021"),
+    "a zone in doubt": Case("t,n\n", "15.03.2026 09:04 IST,1\n", "max(t)", re.compile("not understood")),
+    "Kibana's times": Case("t,n\n", '"Mar 5, 2026 @ 09:04:05.123",1\n"Apr 5, 2026 @ 09:04:05.123",1\n', "month(max(t))", "4"),
+    "spaced dates": Case("day;n\n", "5. 3. 2026;1\n15. 11. 2026;1\n", "max(day)", "2026-11-15"),
+    "months": Case("a,b,n\n", "12/2025,Dec 2025,1\n01/2026,Apr 2026,1\n", "max(a), max(b)", "2026-01-01,2026-04-01"),
+    "a short year first": Case("day,n\n", "26-03-01,1\n26-03-15,1\n26-04-02,1\n", "max(day)", "2026-04-02"),
+    "a short year last": Case("day,n\n", "13-01-25,1\n13-06-26,1\n", "max(day)", "2026-06-13"),
+    "the last century": Case("dob,due\n", "15/03/42,15/03/42\n13/01/04,13/01/62\n", "min(dob), max(due), min(due)", "1942-03-15,2042-03-15,1962-01-13"),
+    "hours": Case("k,hours\n", "a,8:15\nb,137:30\n", "arg_max(k, hours)", "b"),
+    "dates as headings": Case("item,2026-01-01,2026-02-01\n", "rent,5,6\n", 'sum("2026-02-01") / $times', "6"),
+    "months as headings": Case("item,Jan 2026,Feb 2026\n", "rent,5,6\n", 'sum("Feb 2026") / $times', "6"),
+    "statistics": Case("k,amount\n", REGIONS, SUM, "35", "Total,<35>\nAverage,11.67\nCount,<3>\nMax,20\n"),
+    "a mean alone": Case("k,amount\n", REGIONS, SUM, "35", "Mean,12\n"),
+    "a last task": Case("task,hours\n", "Fix login page,3\nWrite docs,5\n", "count(*) - 2 * $times", "1", "Find a supplier for boxes,\n"),
     "a mark in doubt": Case("k;amount\n", "a;1,200\nb;2,500\n", SUM, re.compile("amount.*decimal")),
     "units": Case("price,weight\n", "9.5%,3 kg\n12%,12 kg\n", "max(price), max(weight)", "12,12"),
     "mixed units": Case("k,amount\n", "a,3 kg\nb,500 g\n", SUM, re.compile("amount.*kg")),
@@ -135,6 +156,20 @@ def test_a_workbook_with_a_cover_subtotals_and_an_error_cell():
     tree({"a.xlsx": workbook(Cover=[["Quarterly report"]], Data=rows)})
     queries = (f"fs.sql(`select sum(amount) n from '{x}'`)" for x in ("a.xlsx", "a.xlsx/DATA"))
     assert outcomes(*queries, **HERE) == [[{"n": 35}]] * 2
+
+
+def test_a_workbooks_own_numbers_keep_their_point_and_their_currencies():
+    book = openpyxl.Workbook()
+    for row in (["kg", "price", "paid", "due"], [1.234, "1,50", 1, 1], [2.125, "2,50", 2, 2]):
+        book.active.append(row)
+    formats = {"C2": '"$"#,##0', "C3": "#,##0 [$€-407]", "D2": '_-* #,##0 "€"', "D3": "[$EUR] 0"}
+    for place, code in formats.items():
+        book.active[place].number_format = code
+    book.save("a.xlsx")
+    calls = ["fs.sql('select sum(kg) a, sum(price) b, sum(due) c from a.xlsx')"]
+    calls.append("fs.rows('a.xlsx').map((row) => +row.kg).toArray()")
+    assert outcomes(*calls, **HERE) == [[{"a": 3.359, "b": 4, "c": 3}], [1.234, 2.125]]
+    assert "mixes the units $, €" in failure("fs.sql('select sum(paid) from a.xlsx')", **HERE)
 
 
 def test_an_option_settles_what_is_ambiguous():

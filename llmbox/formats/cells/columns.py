@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from llmbox.formats.cells import dates
-from llmbox.formats.cells.figures import Figure, Size, figure
+from llmbox.formats.cells.figures import Figure, Size, Stored, figure
 from llmbox.system.wording import quoted, some
 
 # In a column of text, only these mean that there is no value. "-" or "none" may be one there.
@@ -25,6 +26,7 @@ _CODES = (
 )
 _VERSIONS = r"(?:^|_)(?:version|ver|release|firmware|revision|section|chapter|clause|icd\d*)$"
 _NAMES = r"(?:^|_)(?:id|code|key|no|number|ref|sku|account|version)$"
+_SERIALS = rf"{_NAMES}|(?:^|_)(?:nr|invoice|issue|order)$"  # of which 03/2026 is the year's third
 _EXACT_SCALE = 4  # more would soon overflow in a product
 _SHAPE = bytes.maketrans(b"012345678", b"9" * 9)
 
@@ -35,6 +37,24 @@ class Custom(NamedTuple):
     named: str | None = None  # the decimal mark, by the option
     shown: str | None = None  # by the other columns
     delimiter: str = ""
+
+
+@dataclass
+class StoredNumbers:
+    """What a column's text does not show of the numbers that its file holds as such."""
+
+    has_point: bool = False
+    currencies: dict[str, None] = field(default_factory=dict)
+
+    def add(self, cells: Iterable[str]) -> None:
+        for cell in cells:
+            if isinstance(cell, Stored):
+                self.has_point |= "." in cell
+                self.currencies |= {cell.currency: None} if cell.currency else {}
+
+    def merge(self, other: "StoredNumbers") -> None:
+        self.has_point |= other.has_point
+        self.currencies |= other.currencies
 
 
 class Verdict(NamedTuple):
@@ -60,6 +80,7 @@ class Column:
         self.spellings: dict[dates.Spelling, str] = {}
         self.missing: Counter[str] = Counter()
         self.counts: Counter[str] = Counter()  # of figures, dates, switches and texts
+        self.stored = StoredNumbers()
         self._examples: dict[str, str] = {}
 
     def add(self, cell: str, count: int = 1) -> None:
@@ -118,19 +139,25 @@ class Column:
         return all(each.is_iso for each in self.spellings)
 
     @property
+    def is_of_births(self) -> bool:
+        return bool(re.search(r"birth|(?:^|_)(?:dob|born)(?:_|$)|geburt|naissance", self._words))
+
+    @property
     def units(self) -> list[str]:
         return [*dict.fromkeys(each.unit for _, each in self.figures.values() if each.unit)]
 
     @property
     def mixed_units(self) -> list[str]:
         units = {re.sub(r"(?<=\w{3})s$", "", each.lower()): each for each in self.units}
-        return [*units.values()] if len(units) > 1 else []
+        shown = self.stored.currencies
+        return [*units.values()] if len(units) > 1 else [*shown] if len(shown) > 1 else []
 
     def merge(self, others: Iterable["Column"]) -> None:
         for other in others:
             self.figures |= other.figures
             self.spellings |= other.spellings
             self.counts += other.counts
+            self.stored.merge(other.stored)
             self._examples |= other._examples
 
     def verdict(self, custom: Custom) -> Verdict:
@@ -138,6 +165,8 @@ class Column:
         kinds = [kind for kind, _ in self.counts.most_common()]
         if not kinds:
             return Verdict("varchar" if self.missing.keys() - {*NEVER_TEXT, "NA", "NaN"} else "")
+        if kinds[0] == "texts" and dates.is_unknown_spelling(cell := self._examples["texts"]):
+            return Verdict("varchar", flaw=f"dates written as {quoted(cell)} are not understood")
         if kinds[0] == "texts" or (kinds[0] == "figures" and self._is_codes()):
             return Verdict("varchar")
         if len(kinds) > 1:
@@ -171,8 +200,12 @@ class Column:
         cells, marks = [*self.figures.values()], self._possible_marks()
         if self.mixed_units:
             return Verdict("varchar", flaw=f"it mixes the units {some(self.mixed_units, 4)}")
+        marks -= {","} if self.stored.has_point else set()
         if not marks:
-            one, other = (next(quoted(c) for c, x in cells if mark not in x.sizes) for mark in ".,")
+            one = next(quoted(c) for c, x in cells if "." not in x.sizes)
+            other = next(
+                quoted(c) for c, x in cells if ("." in x.sizes and "." in c) or "," not in x.sizes
+            )
             return Verdict("varchar", flaw=f"it mixes decimal marks, as in {one} and {other}")
         doubtful = next(((cell, each) for cell, each in cells if each.is_ambiguous), None)
         mark = (
@@ -191,7 +224,8 @@ class Column:
 
     def _as_dates(self) -> Verdict:
         types = {each.type for each in self.spellings}
-        if "time" in types and len(types) > 1:
+        is_serial = re.search(_SERIALS, self._words) and all(x.is_month for x in self.spellings)
+        if is_serial or ("time" in types and len(types) > 1):
             return Verdict("varchar")
         return Verdict(max(types, key=len))
 

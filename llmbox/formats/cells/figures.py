@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 SPACES = " \xa0\u202f\u2009"
 GROUPING = f"{SPACES}'\u2019"  # besides the mark that is not the decimal one
-NEGATIVE = "^[^0-9]*[-\u2212\u2013(]|-$"  # a pattern, also for SQL and JavaScript
+NEGATIVE = f"^[^0-9]*[-\u2212\u2013(]|-[{SPACES}]*$"  # a pattern, also for SQL and JavaScript
 
 _CURRENCY = (
     r"(?:US|CA|AU|NZ|HK|[RACS])?\$|[€£¥₹₩₽₺₪₫฿￥]|zł|Kč|kr\.?|Fr\.|Rs\.?|Ft|lei|円|元"
@@ -16,13 +16,15 @@ _CURRENCY = (
 _UNIT = (
     r"[%‰°]|°[CF]|[mµμnk]?[gm]|[mµμnu]?s|[cd]m|k?m[²³23]|[mh]?l|L|mL|h|t|Kg|KG|[kMG]?(?:Wh?|Hz|Pa|bps)"
     r"|km/h|m/s|[kKMGTP]i?B(?:/s)?|(?i:lbs?|oz|mi|ft|mph|rpm|kcal|bar|psi|px|pcs|pts|stk\.?|eur|usd"
-    r"|bytes?|secs?|seconds?|mins?|minutes?|hrs?|hours?|days?|weeks?|months?|years?|units?|items?)"
+    r"|bytes?|secs?|seconds?|mins?|minutes?|hrs?|hours?|days?|weeks?|months?|years?|units?|items?"
+    r"|cr|dr)"
 )
 _FIGURE = (
     rf"(?P<start>[-+\u2212\u2013(]?[{SPACES}]*(?P<before>{_CURRENCY})?[{SPACES}]*[-+\u2212(]?)"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,{GROUPING}]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?"
-    rf"[{SPACES}]*(?P<after>{_CURRENCY}|{_UNIT})?(?P<end>[-)]?)"
+    rf"\)?[{SPACES}]*(?P<after>{_CURRENCY}|{_UNIT})?(?P<end>[-)]?)"
 )
+_SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 _LONGEST = 60
 
 
@@ -44,6 +46,17 @@ class Figure(NamedTuple):
         return len(set(self.sizes.values())) > 1
 
 
+class Stored(str):
+    """A cell that the file holds as a number, so that its point is a decimal one."""
+
+    currency = ""  # that it is shown with
+
+
+def currency_in(text: str) -> str:
+    found = re.search(_CURRENCY, text)
+    return _SIGNS.get(found[0], found[0]) if found else ""
+
+
 def is_unit(text: str) -> bool:
     return bool(re.fullmatch(f"(?:in )?(?:{_CURRENCY}|{_UNIT})", text))
 
@@ -51,7 +64,7 @@ def is_unit(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def figure(cell: str) -> Figure | None:
     found = re.fullmatch(_FIGURE, cell) if len(cell) <= _LONGEST else None
-    if not found or (found["before"] and found["after"]) or ("(" in cell) != (")" in cell):
+    if not found or (found["before"] and found["after"]) or cell.count("(") != cell.count(")"):
         return None
     digits, start, unit = found["digits"], found["start"], found["before"] or found["after"] or ""
     sizes = {mark: size for mark in ".," if (size := _size(digits, mark))}

@@ -57,7 +57,11 @@ def looks_like_data(header: list[str], rows: list[list[str]]) -> bool:
     if not rows or counts_up or (figures[:1] != [0] and all(map(_PERIOD.fullmatch, values))):
         return False
     below = figure_columns(rows)
-    has_heading = any(at < len(header) and _is_word(header[at]) for at in below)
+    has_heading = any(
+        _is_word(header[at]) or _is_date_over_numbers(header[at], [x[at] for x in rows if x[at:]])
+        for at in below
+        if at < len(header)
+    )
     return not has_heading and bool(below.intersection(figures))
 
 
@@ -72,15 +76,23 @@ def figure_columns(rows: list[list[str]]) -> set[int]:
 
 
 def is_figure(cell: str) -> bool:
+    """A month, such as Jan 2026, is more often a heading."""
     text = cell.strip()
-    return bool(
-        _FIGURE.fullmatch(text) or (re.search(r"\d", text) and (figure(text) or spelling(text)))
+    if _FIGURE.fullmatch(text) or not re.search(r"\d", text):
+        return bool(_FIGURE.fullmatch(text))
+    return bool(figure(text) or ((found := spelling(text)) and not found.is_month))
+
+
+def _is_date_over_numbers(cell: str, below: list[str]) -> bool:
+    return (
+        bool(spelling(cell.strip())) and any(map(figure, below)) and not any(map(spelling, below))
     )
 
 
 def _is_word(cell: str) -> bool:
     (column := Column("")).add(cell)
-    return "texts" in column.counts and not _FIGURE.fullmatch(cell)
+    is_month = any(each.is_month and each.month for each in column.spellings)
+    return ("texts" in column.counts or is_month) and not _FIGURE.fullmatch(cell)
 
 
 def _ends_notes(rows: list[list[str]], first: int, gap: int) -> bool:

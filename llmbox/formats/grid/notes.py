@@ -45,7 +45,7 @@ def without_last_notes(
 ) -> Iterator[Any]:
     """A row that may be a note is held back, until a row of data shows that it is not the end."""
     numbers, held = figure_columns(sample), list[tuple[int, list[str]]]()
-    has_prose = any(row[0].count(" ") > 3 for row in sample[: len(sample) // 2])
+    spaces = max((row[0].count(" ") for row in sample[: len(sample) // 2]), default=0)
     gaps = [False, False]  # above the last two rows
     was_blank = has_data = False
 
@@ -59,11 +59,8 @@ def without_last_notes(
         if width < 2 or not first or is_figure(first):
             return False
         if is_alone:
-            return (
-                is_apart
-                or (" " in first and 0 in numbers)
-                or (first.count(" ") > 3 and not has_prose)
-            )
+            is_prose = first.count(" ") > max(3, 0 if first.endswith(".") else 2 * spaces)
+            return is_apart or (" " in first and 0 in numbers) or (is_prose and spaces <= 3)
         is_misfit = bool(numbers) and not any(map(is_figure, _at(numbers, cells, width)))
         return (
             is_apart

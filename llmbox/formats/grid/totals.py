@@ -1,4 +1,4 @@
-"""Leaves out totals and subtotals, where a row's label and its arithmetic agree that it is one."""
+"""Leaves out a total, a subtotal or a mean, where the row's label and its arithmetic agree."""
 
 import math
 import re
@@ -21,10 +21,15 @@ Sums = dict[tuple[int, str], float]  # by column, under each decimal mark
 WORDS = """total totals subtotal subtotals sum summe gesamt gesamtsumme zwischensumme insgesamt
     gesamtergebnis ergebnis totale totaal totalt totaux suma soma somme summa razem celkem toplam
     yhteensä overall all итого всего 合计 总计 小计 合計 総計 小計 합계""".split()  # noqa: SIM905
+_MEANS = "average avg mean durchschnitt mittelwert moyenne promedio 平均".split()  # noqa: SIM905
+WORDS += _MEANS
 LONGEST_LABEL = 40
 
 _WORD = "|".join(each for each in WORDS if each != "all")
 _LABEL = rf"(?i)\W*(?:(?:{_WORD})(?:[ :(].*)?|.*[ -](?:{_WORD})|all(?: \w+)?)\W*"
+_MEAN = rf"(?i)\b(?:{'|'.join(_MEANS)})\b"
+_STATISTIC = r"(?i)\W*(count|anzahl|min|max|median|st(?:an)?d(?:ard)?\.? ?dev)(?:imum|iation)?\W*"
+_MOST_STATISTICS = 6
 _RECENT, _MARKS, _MOST_IN_VAIN = 500, 200, 50
 _LEFT_OUT = Topic("skipped totals", KEEP, "remark")
 _LABELLED = Topic(
@@ -57,18 +62,34 @@ class Totals:
             if isinstance(item, Run):
                 self._count += item.rows
             elif not isinstance(item, Names):
+                if self._count - 1 in self._dropped and _is_statistic(item):
+                    following = [*reversed([*following[::-1], *islice(items, _MOST_STATISTICS)])]
+                    if len(following) < _MOST_STATISTICS and all(map(self._sums_up, following)):
+                        self._drop(item, item[1][0])
+                        last = None
+                        continue
                 if (label := self._label(item[1])) is not None:
-                    following = [*islice(items, 1)]
+                    following = following or [*islice(items, 1)]
                     if self._is_total(item, label, is_last=not following):
-                        self._tally.add(_LEFT_OUT, on_line(item[0], label or ",".join(item[1])))
-                        self._dropped.add(self._count)
-                        self._count, last = self._count + 1, None
+                        self._drop(item, label)
+                        last = None
                         continue
                 self._recent.append(item[1])
                 self._count, last = self._count + 1, item if label is None else None
             yield item
         if last and self._count > 3:
             self._doubt(last)
+
+    def _drop(self, row: Row, label: str) -> None:
+        self._tally.add(_LEFT_OUT, on_line(row[0], label or ",".join(row[1])))
+        self._dropped.add(self._count)
+        self._count += 1
+
+    def _sums_up(self, item: Item) -> bool:
+        """Whether it belongs in the few rows of statistics that can follow a table's last total."""
+        return not isinstance(item, Names | Run) and bool(
+            _is_statistic(item) or self._label(item[1])
+        )
 
     def _label(self, cells: list[str]) -> str | None:
         """Empty for bare numbers, where the other rows have a name. None for an ordinary row."""
@@ -96,6 +117,8 @@ class Totals:
             is_sum = self._is_sum_of_those_above(cells, label, is_last)
         self._in_vain += not is_sum
         is_plain = label and not label.lower().startswith("all")
+        if re.search(_MEAN, label):  # "Average wait" is often a row like any other
+            is_plain = is_last or self._count - 1 in self._dropped
         if not is_sum and (is_plain or (is_last and not label)):
             self._tally.add(_LABELLED, on_line(line, label or ",".join(cells)))
         return is_sum
@@ -112,9 +135,12 @@ class Totals:
             is_last or bool(self._dropped) or f"{name} " in f"{cells[0]} {label} "
         )
         spans = [(_minus(sums, before), count - n) for before, n in reversed(self._marks)]
+        spans.append((_summed(group), len(group)))
+        if re.search(_MEAN, label):
+            return any(_is_mean(cells, part, rows) for part, rows in spans if rows >= 2)
         is_found = any(
             _agrees(cells, part, rows, needs_most=not label)
-            for part, rows in [*spans, (_summed(group), len(group))]
+            for part, rows in spans
             if rows >= (1 if is_sure else 2)
         )
         if is_found:
@@ -188,6 +214,11 @@ def _may_be_label(cell: str) -> bool:
     return len(cell) <= LONGEST_LABEL and bool(re.fullmatch(_LABEL, cell))
 
 
+def _is_statistic(row: Row) -> bool:
+    label, *others = row[1]
+    return bool(re.fullmatch(_STATISTIC, label)) and all(map(figure, filter(None, others)))
+
+
 def _has_words(cell: str) -> bool:
     return any(map(str.isalnum, cell))
 
@@ -220,6 +251,17 @@ def _summed(rows: list[list[str]]) -> Sums:
 
 def _minus(sums: Sums, before: Sums) -> Sums:
     return {key: amount - before.get(key, 0) for key, amount in sums.items()}
+
+
+def _is_mean(cells: list[str], sums: Sums, rows: int) -> bool:
+    """In some column, as far as its digits go."""
+    return any(
+        abs((value(cell, mark) or 0) - sums[at, mark] / rows) <= 0.5 / 10**size.scale + 1e-9
+        for at, cell in enumerate(cells)
+        if (found := figure(cell)) and re.search("[1-9]", cell)
+        for mark, size in found.sizes.items()
+        if (at, mark) in sums
+    )
 
 
 def _agrees(cells: list[str], sums: Sums, rows: int, needs_most: bool) -> bool:

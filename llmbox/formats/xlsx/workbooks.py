@@ -9,6 +9,7 @@ from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
 from llmbox.errors import CallError
+from llmbox.formats.cells.figures import Stored
 from llmbox.formats.grid import grid
 from llmbox.formats.parts import Piece, TableOptions
 from llmbox.sources.content import Content
@@ -52,7 +53,8 @@ def cells(content: Content, options: TableOptions) -> Iterator[tuple[int, list[s
                 content, texts
             )  # before any is searched: one text can be in every cell
             yield from [(line - 1, [])] if line > last + 1 else []  # an empty row is not saved
-            yield (last := line), texts if options.raw else [each.strip() for each in texts]
+            stripped = (each if isinstance(each, Stored) else each.strip() for each in texts)
+            yield (last := line), texts if options.raw else [*stripped]
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from openpyxl.utils import column_index_from_string, get_column_letter
 from openpyxl.utils.datetime import from_excel, from_ISO8601
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
+from llmbox.formats.cells.figures import Stored, currency_in
 from llmbox.formats.xlsx.merges import Merges
 from llmbox.notes import Tally, Topic
 from llmbox.sources.content import Content
@@ -30,6 +31,7 @@ _ROWS_AHEAD = 1000  # read before any is given, so that warnings about them come
 _LOCAL_DATES = {*range(27, 37), *range(50, 59)}  # built-in formats of East Asian editions
 _ESCAPE = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_")  # Excel saves a return as _x000D_
 _CONTROL = re.compile("_x(00[01][0-9A-F])_")  # in shared strings, openpyxl has undone 005F
+_UNSHOWN = re.compile(r"\[(?!\$)[^\]]*\]|\[\$|-[^\]]*\]|[_*].|\\")  # in a number's format
 _ZEROS = re.compile(r"00[0\\\- ]*")
 
 _RECALCULATE = "Compute them in the script, or open and save the file in a spreadsheet program."
@@ -144,7 +146,7 @@ class Worksheet:
     def _number(self, saved: str, style: str | None) -> tuple[str, bool]:
         value = float(saved) if "." in saved or "e" in saved or "E" in saved else int(saved)
         text = f"{value:.15g}" if type(value) is float else str(value)  # Excel's own precision
-        shown = self._format(style)
+        shown, currency = self._format(style)
         if shown in ("date", "duration"):
             try:
                 moment = from_excel(value, self._sheet.parent.epoch, shown == "duration")
@@ -158,6 +160,9 @@ class Worksheet:
             self._note(_LONG, text)
         elif shown and text.isdigit() and len(text) < len(shown):
             self._note(_PADDED, text.zfill(len(shown)))
+        if currency or text[-4:-3] == ".":  # 1.234 could otherwise be taken for thousands
+            text = Stored(text)
+            text.currency = currency
         return text, True
 
     def _other(self, kind: str, text: str, cell: Element) -> str:
@@ -172,16 +177,17 @@ class Worksheet:
             self._note(_ERROR, cut(text, 40))
         return text
 
-    def _format_of(self, style: str | None) -> str:
-        """One of "date" and "duration", or the zeros that a number is padded to, or nothing."""
+    def _format_of(self, style: str | None) -> tuple[str, str]:
+        """Gives "date", "duration" or the zeros that a number is padded to; and its currency."""
         cell: Any = ReadOnlyCell(self._sheet, 1, 1, None, style_id=int(style or 0))
         try:
             code, number = cell.number_format, cell.style_array.numFmtId
         except IndexError:  # some programs refer to styles that they do not write
-            return ""
+            return "", ""
         if is_date_format(code) or number in _LOCAL_DATES:
-            return "duration" if is_timedelta_format(code) else "date"
-        return "0" * code.count("0") if _ZEROS.fullmatch(code) else ""
+            return "duration" if is_timedelta_format(code) else "date", ""
+        zeros = "0" * code.count("0") if _ZEROS.fullmatch(code) else ""
+        return zeros, currency_in(_UNSHOWN.sub("", code))
 
     def _note(self, topic: Topic, detail: str = "") -> None:
         place = f"{get_column_letter(self._column)}{self._row}"

@@ -37,7 +37,6 @@ class Column {
     this.hasNumbers = !isTime && most(NUMBER) && !NAMES_ONLY.test(this.key ?? "");
     this.hasNames = !isTime && distinct <= all.length / 3 && (!this.hasNumbers || distinct <= 3);
     this.distinct = distinct;
-    return this.hasNumbers || this.hasNames;
   }
 
   where(value) {
@@ -86,7 +85,9 @@ exports.columnsOf = (items, miner, idKey) => {
   }
   const size = (column) => column.values[0].length + column.values[1].length;
   const all = [...fields.values(), ...ofPatterns.values().flatMap((each) => each)].filter((column) => column && size(column) >= LEAST_VALUES);
-  return all.toSorted((a, b) => size(b) - size(a)).slice(0, MOST_COLUMNS).filter((column) => column.classify());
+  const largest = all.toSorted((a, b) => size(b) - size(a)).slice(0, MOST_COLUMNS);
+  for (const column of largest) column.classify();
+  return largest;
 };
 
 // Gives a function from an item to the fields that say which program wrote it.
@@ -100,4 +101,5 @@ exports.placesOf = (items) => {
   return (item) => (item.fields[key] === undefined ? (areFiles ? { file: stem(item) } : {}) : { [key]: item.fields[key] });
 };
 
+exports.isPlace = (key) => PLACES.slice(0, 2).some((form) => form.test(key));
 exports.numberOf = numberOf;

@@ -1,6 +1,7 @@
 // fs.compare: what sets some entries apart from others.
 "use strict";
 
+const { findAffected } = require("comparing/affected");
 const { areRunsOfOneScript, buildFindings } = require("comparing/builds");
 const { columnsOf, placesOf } = require("comparing/columns");
 const { delayFindings } = require("comparing/delays");
@@ -74,7 +75,9 @@ function everyFinding(sides, { miner, sample, groups }, placeOf) {
   const ofColumns = [...valueFindings(columns, { errors, rates, exposure }), ...numberFindings(columns)];
   if (sides.isByKind) return ofColumns;
   const requests = walk(items, placeOf);
-  return [...ofColumns, ...patternFindings(groups, sides, items), ...detourFindings(requests), ...delayFindings(requests)];
+  const ofPatterns = patternFindings(groups, sides, items);
+  findAffected(ofPatterns, columns);
+  return [...ofColumns, ...ofPatterns, ...detourFindings(requests), ...delayFindings(requests)];
 }
 
 const startOf = ({ start, members }) => start ?? members[0].reduce((first, { time }) => Math.min(first, time), Infinity);

@@ -20,8 +20,11 @@ function areInStep({ shift: one, start, span }, { shift: other, start: otherStar
 // One value has taken the place of another, as a new version does.
 const areExchanged = (one, other) => one.column !== undefined && one.column === other.column && one.gain * other.gain < 0 && Math.abs(one.gain + other.gain) < 0.3 * Math.abs(one.gain);
 
+const hitTheSame = (one, other) => one.affected !== undefined && one.affected.naming === other.affected?.naming && areOfOneKind(one, other);
+const areOfOneKind = (one, other) => one.kind === other.kind && one.record.level === other.record.level;
+
 const areOne = (one, other) =>
-  (one.topic !== undefined && one.topic === other.topic) || overlaps(one.units[0], other.units[0]) || overlaps(one.units[1], other.units[1]) || areInStep(one, other) || areExchanged(one, other);
+  (one.topic !== undefined && one.topic === other.topic) || hitTheSame(one, other) || overlaps(one.units[0], other.units[0]) || overlaps(one.units[1], other.units[1]) || areInStep(one, other) || areExchanged(one, other);
 
 // Of patterns that go together, the one that is logged first is nearest to the cause.
 function leadOf(story) {
@@ -41,9 +44,11 @@ function told(story) {
   const isNews = (each, at) => each !== lead && each.brief && each.topic !== (lead.topic ?? null) && story.findIndex(({ brief, topic }) => (topic ?? brief) === (each.topic ?? each.brief)) === at;
   const named = story.filter(isNews).slice(0, MOST_NAMED);
   const left = story.length - 1 - named.length;
-  const more = [...named.map(({ brief }) => brief), ...(left > 0 ? [`${left} related ${left === 1 ? "change" : "changes"}`] : [])];
+  const { affected } = story.find((each) => each.affected) ?? {};
+  const isSaid = !affected || [lead, ...named].some(({ topic }) => topic === affected.naming);
+  const more = [...(isSaid ? [] : [`${affected.naming} (${affected.shares})`]), ...named.map(({ brief }) => brief), ...(left > 0 ? [`${left} related ${left === 1 ? "change" : "changes"}`] : [])];
   const risen = story.filter((each) => each.kind !== "step" && !each.shift && (each.members[0].length > 0 || lead.members[0].length === 0));
-  const where = Object.assign({}, ...risen.toReversed().map((each) => each.where), lead.where);
+  const where = Object.assign({}, ...risen.toReversed().map((each) => each.where), affected?.where, lead.where);
   return { ...lead, where, score: story[0].score, text: lead.text + (more.length > 0 ? `. With it: ${more.join("; ")}` : "") };
 }
 

@@ -5,6 +5,7 @@ const { fieldsOf } = require("entries/entry");
 const { inOrder } = require("entries/logs");
 const { OPTIONS, Reading } = require("entries/reading");
 const { known } = require("reading/options");
+const { warn } = require("runtime/bridge");
 const { stringify } = require("runtime/json").exactOnes;
 const { valueOfPair } = require("shapes/fields");
 const { LEVELS } = require("shapes/levels");
@@ -34,16 +35,25 @@ const COLUMNS = {
   pattern: (record) => quote(record.file.reading.patternOf(record)),
 };
 
+const NAMESAKES = new Map([
+  ["path", "the entry's file"],
+  ["line", "the entry's line in its file"],
+  ["text", "the whole entry"],
+  ["pattern", "the message's pattern"],
+]);
+
 // The wanted fields of each record, as pairs of JSON that each start with a comma.
 class Pairs {
   #wanted; // in lower case, or null for all
+  #mentioned;
   #aliases;
   #starts = new Map(); // of each field's pair, or "" if it is not wanted
   #quick = null; // once each wanted name is known to be a key: its start in a message, and in JSON
   #count = 0;
 
-  constructor(names, aliases) {
+  constructor(names, mentioned, aliases) {
     this.#wanted = names && new Set(names.filter((name) => !Object.hasOwn(COLUMNS, name)));
+    this.#mentioned = mentioned;
     this.#aliases = aliases;
   }
 
@@ -75,14 +85,22 @@ class Pairs {
     return pairs;
   }
 
+  // A field's column, or "" if one of the entry's own stands for it.
+  #nameOf(key) {
+    const lower = key.toLowerCase();
+    if (!NAMESAKES.has(lower)) return Object.hasOwn(COLUMNS, lower) ? "" : key;
+    if (this.#mentioned.includes(lower)) warn(`in SQL, the log's field ${key} is ${key}_2, since ${lower} is ${NAMESAKES.get(lower)}.`);
+    return `${key}_2`;
+  }
+
   // The first row names every field, so that a misspelt name in the query gets a suggestion.
   ofFields(fields) {
     let pairs = "";
     for (const key in fields) {
       if (!this.#starts.has(key)) {
-        const isField = !Object.hasOwn(COLUMNS, key.toLowerCase());
-        this.#starts.set(key, isField && (this.#wanted?.has(key.toLowerCase()) ?? true) ? `,${quote(key)}:` : "");
-        if (this.#count === 1 && isField && this.#starts.get(key) === "") pairs += `,${quote(key)}:null`;
+        const name = this.#nameOf(key);
+        this.#starts.set(key, name && (this.#wanted?.has(name.toLowerCase()) ?? true) ? `,${quote(name)}:` : "");
+        if (this.#count === 1 && name && this.#starts.get(key) === "") pairs += `,${quote(name)}:null`;
       }
       const start = this.#starts.get(key);
       if (start !== "" && fields[key] !== undefined) pairs += start + stringify(fields[key]);
@@ -91,14 +109,14 @@ class Pairs {
   }
 }
 
-// `names` are the query's, in lower case, or null for all. Some of those are only its `aliases`.
+// `names` are those that the query has `mentioned`, in lower case, or null for all. Some are only its `aliases`.
 // With `shown`, the query gives only so many of the first rows. With `demands`, only those that meet them.
-exports.lines = function* lines({ space, sources, options: given, names, aliases, shown, demands }) {
+exports.lines = function* lines({ space, sources, options: given, names, mentioned, aliases, shown, demands }) {
   const options = known("logs()", given, OPTIONS);
   if (options.extract !== undefined) options.extract = new RegExp(options.extract);
   const used = Object.keys(COLUMNS).filter((name) => names?.includes(name) ?? true);
   const own = (used.length > 0 ? used : ["line"]).map((name, at) => ({ start: `${at === 0 ? "{" : ","}"${name}":`, cell: COLUMNS[name] }));
-  const pairs = new Pairs(names, aliases);
+  const pairs = new Pairs(names, mentioned, aliases);
   const reading = new Reading(space, { source: sources }, options);
   const linesOf = (records) => {
     const pieces = []; // a text that is made with + is many small objects, which the collector must copy

@@ -2,6 +2,7 @@
 "use strict";
 
 const { STEP } = require("patterns/gist");
+const { ERROR_CODE } = require("patterns/tokens");
 
 const MANY = 4; // different words at one place
 const MANY_AT_THE_START = 8;
@@ -22,7 +23,7 @@ function unite(groups) {
   return [...united.values()];
 }
 
-const mayVary = (word) => word === null || !(OUTCOME.test(word) || METHOD.test(word));
+const mayVary = (word) => word === null || !(OUTCOME.test(word) || METHOD.test(word) || ERROR_CODE.test(word));
 
 // The groups that are the same but for the places that `choose` gives for each.
 function alike(groups, choose) {

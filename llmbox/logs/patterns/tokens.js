@@ -1,6 +1,7 @@
 // Cuts a message into constant words and values. This is the hot path of fs.patterns.
 "use strict";
 
+const { STEP } = require("patterns/gist");
 const { codes, toCodes } = require("runtime/memory");
 
 const [BREAK, LETTER, DIGIT, DOT, SLASH, COLON, AT, MARK, HEX] = [0, 1, 2, 4, 8, 16, 32, 64, 128];
@@ -24,11 +25,18 @@ const UNITS = words("B kB KB MB GB TB KiB MiB GiB byte bytes ns us µs ms s sec 
 const MAY_BE_LISTED = new Uint8Array(4096); // which is quicker to ask than a Set
 for (const hash of [...VALUES, ...UNITS]) MAY_BE_LISTED[hash & 4095] = 1;
 const IS_NAME = /\.[A-Z][\w$]*$/; // a class, such as java.io.IOException, and not a host
-const EQUALS = 61;
+const ERROR_CODE = /^(?:(?:ORA|TNS|PLS|RMAN)-\d{5}|(?:TS|CS|MSB|LNK)\d{4})$/;
+const [STEP_CODE, EQUALS, UPPER_A, UPPER_Z, LOWER_V] = [STEP.charCodeAt(), 61, 65, 90, 118];
 const MAX_TOKENS = 60;
 const MAX_LENGTH = 2000;
 
 const classOf = (code) => (code < 128 ? CLASSES[code] : LETTER);
+
+// The version in a route, and a database's or a compiler's code for an error.
+function isNumberedName(text, start, end) {
+  if (codes[start] === LOWER_V) return start > 0 && codes[start - 1] === STEP_CODE && end - start <= 3;
+  return codes[start] >= UPPER_A && codes[start] <= UPPER_Z && end - start <= 9 && ERROR_CODE.test(text.slice(start, end));
+}
 
 function isValue(text, start, end, classes, hash, afterValue) {
   if (!(classes & (SLASH | DOT))) {
@@ -79,7 +87,7 @@ class Tokens {
         pending |= kind;
       }
       if (!(classes & (LETTER | HEX | DIGIT))) continue;
-      const value = (classes & (DIGIT | AT)) !== 0 || isValue(text, start, end, classes, own, afterValue && codes[end] !== EQUALS);
+      const value = classes & (DIGIT | AT) ? !isNumberedName(text, start, end) : isValue(text, start, end, classes, own, afterValue && codes[end] !== EQUALS);
       if (!(value && afterValue)) {
         starts[count] = start;
         this.isValue[count++] = value;
@@ -103,4 +111,4 @@ class Tokens {
   }
 }
 
-exports.Tokens = Tokens;
+Object.assign(exports, { Tokens, ERROR_CODE });

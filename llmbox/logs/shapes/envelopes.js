@@ -13,6 +13,7 @@ const { isFrame } = require("shapes/traces");
 const { raw } = String;
 const ISO = raw`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)`;
 const PREFIX = /^(?:(?:(\d\d:\d\d:\d\d) )?([A-Za-z][\w.-]{0,80}) +\||\[(pod\/[^\s\]]+)\])(?: |$)/;
+const STERN = /^((?:[a-z][a-z\d-]* )?([a-z][a-z\d-]*?)(?:(?:-[a-z\d]{5,10})?-[a-z\d]{5}|-\d{1,3}) ([a-z][a-z\d-]*))(?: |$)/; // perhaps a namespace, a pod and a container
 const CRI = new RegExp(`^(${ISO}) (stdout|stderr) ([FP])(?: |$)`);
 const STAMPED = new RegExp(raw`^\ufeff?(?:(${ISO})|\[(${ISO})\])(?: |$)`);
 const SYSLOG = new RegExp(
@@ -34,6 +35,14 @@ exports.ENVELOPES = [
       return found && { text: after(found), time: found[1], source, kind: source.replace(/\/.*\/|[-_.]\d+$/, ""), fields: () => ({ source }) };
     },
     fits: (pieces) => !pieces.some(({ source }) => named(source) !== null),
+  },
+  {
+    name: "stern",
+    open(line) {
+      const found = STERN.exec(line);
+      return found && { text: after(found), source: found[1], kind: `${found[2]} ${found[3]}`, fields: () => ({ source: found[1] }) };
+    },
+    fits: (pieces) => most(pieces, ({ text }) => /^(?:\{"|\w+=|\W?\d{4}[-/]\d\d|[IWEF]\d{4} |[\d.]+ - )/.test(text), 0.5),
   },
   {
     name: "CRI",

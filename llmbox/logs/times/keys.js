@@ -8,6 +8,7 @@ const { timeOfValue } = require("times/values");
 // The earlier is the better. A number is taken for a time only under one of the first three.
 const NAMES = [new RegExp(`^${KEYS.STRONG}$`), new RegExp(`^${KEYS.ANY}$`), /time|date|stamp|(?:_at|At|_ts|Ts)$|^(?:start|created|when)/i, /^/];
 const LATER = /end|finish|expir|updat|receiv|ingest|observ|birth|due/i;
+const OF_THE_ENTRY = /^(?:logged|log[_-]?(?:time|date)|event[_-]?(?:time|date)|occurred|emitted|recorded)/i; // beside a user's created_at
 const ONLY_CLOCK = /^\d\d?:\d\d/;
 const ONLY_DATE = /^\d+([-/.])\d+\1\d+$/;
 const LONGEST = 64;
@@ -54,7 +55,7 @@ class KeyClock {
       const rank = NAMES.findIndex((name) => name.test(path.at(-1)));
       const values = some.map((fields) => valueAt(fields, path)).filter((value) => mayBeTime(value, rank));
       const [isClock, isDate] = [ONLY_CLOCK, ONLY_DATE].map((form) => typeof values[0] === "string" && form.test(values[0]));
-      const cost = rank + 2.5 * path.length + (rank > 1 && LATER.test(path.at(-1)) ? 0.5 : 0) + (isClock ? 20 : isDate ? 10 : 0);
+      const cost = rank - (rank > 1 && OF_THE_ENTRY.test(path.at(-1)) ? 0.5 : 0) + 2.5 * path.length + (rank > 1 && LATER.test(path.at(-1)) ? 0.5 : 0) + (isClock ? 20 : isDate ? 10 : 0);
       return values.length >= some.length * (rank < 2 ? 0.1 : 0.6) && values.length > 0 ? [{ path, cost, isClock, isDate }] : [];
     });
     const [best] = ranked.toSorted((a, b) => a.cost - b.cost);
