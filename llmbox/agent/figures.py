@@ -18,12 +18,16 @@ _NOT_FIGURES = re.compile(
     rf"""(?imx)
       ^\ {{0,3}}(~~~|```)(?:js|javascript|ts|sql|sh|bash|python)\b(?s:.*?)^\ {{0,3}}\1
     | \b[a-z]+://\S+ | ^\s*\#*\s*\d+[.)]\s
-    | (?<=[a-z>`])\d{{0,3}}:L?\d+(?:[-\u2013]L?\d+)?(?![\d.,]\d)
-    | \b(?:lines?|rows?|steps?|weeks?|port|version|status|http|code)\ \d+
+    | (?:[./]\w{{1,30}}|[>`]|\b(?:stdin|\w{{0,20}}(?:log|file|messages)))
+      :L?\d+(?:[-\u2013]L?\d+)?(?![\d.,]\d)
+    | (?<!total\ )(?<!of\ )\b(?:lines?|rows?|steps?|weeks?|port|version|status|http|code)\ \d+
       (?:(?:,\ |\ and\ |\ to\ |[-\u2013])\d+(?!\d|\ [a-z]+s\b))*
     | \b{_MONTH}\ (?:\d\d?(?:[-\u2013]\d\d?)?\b(?:,?\ \d{{4}}\b)?|\d{{4}}\b)
     | \b\d\d?(?:[-\u2013]\d\d?)?\.?\ {_MONTH}(?:\ \d{{4}}\b)?
-    | \b(?:in|since|until|for|from|to|during|year|Q\d)\ (?:19|20)\d\d\b(?![.,]\d|\ [a-z]+s\b)
+    | \b(?:in|since|until|for|from|during|year|Q\d)\ (?:19|20)\d\d(?:(?:\ to\ |[-\u2013])\d{{4}})?\b
+      (?![.,]\d|\ [a-z]+s\b)
+    | \b(?:19|20)\d\d(?:\ to\ |[-\u2013/])(?:19|20)?\d\d\b
+    | (?<![\w/])\d\d?/\d\d?(?![\w/])
     | (?<![\d.,])\d\d[-\ ](?:minute|hour|day|week|month|[ap]\.?m\b)
     | (?<![\d.])\d{{1,3}}(?:\.\d{{1,3}}){{3}}\b | (?<![\d.])\d+\.\d\d?\.\d+ | \b100\ ?%
     """
@@ -44,6 +48,10 @@ _SCALES: dict[str, list[float]] = {  # by which a value may have been divided, t
     r"x|\u00d7": [],
 }
 _RATIOS = ("%", "percent", "per cent", "x", "\u00d7")
+# Figures that touch a range's dash, a fraction's or a rate's slash, or a currency.
+_JOINED = re.compile(
+    r"(?<![\w#/.-])\d[\d.,]{0,20}(?:[-/]\d[\d.,]{0,20}|/(?:s|sec|min|h|hour|day)|USD|EUR|GBP)(?![\w/-])"
+)
 _STATED = re.compile(
     rf"(?<![\w#/])(?<!\w-)(?<!\d[.,])(?P<digits>{_DIGITS})"
     rf"(?: ?(?P<unit>{'|'.join(_SCALES)}))?(?![\w/]|[.,]\d|-\w*\d)",
@@ -59,7 +67,10 @@ class _Reading(NamedTuple):
 def untraced(answer: str, shown: Iterable[str]) -> tuple[str, ...]:
     """As the answer spells them. One may have been rounded, or be in another unit."""
     known = sorted({value for text in shown for value in _values(text)})
-    stated = [*_STATED.finditer(_NOT_FIGURES.sub(" \0 ", _MOMENTS.sub(" \0 ", answer)))]
+    prose = _NOT_FIGURES.sub(" \0 ", _MOMENTS.sub(" \0 ", answer))
+    stated = [
+        *_STATED.finditer(_JOINED.sub(lambda x: re.sub("[-/]|(?=USD|EUR|GBP)", " ; ", x[0]), prose))
+    ]
     missing = [each for each in stated if not _is_traced(each, known)]
     traced = {_readings(x["digits"])[0].value for x in stated if x not in missing}
     operands = known if len(known) <= _FEW else sorted(traced)[-_FEW:]

@@ -7,7 +7,8 @@ vault         The session's placeholders and their values, which are only ever i
 mask          To replace a credential that llmbox itself was given, such as a --secret, for good.
               Even the person's own view is masked.
 
-`credentials`, `columns` and `personal` hold the rules that find values. Each starts from a cheap
-landmark, such as "@", and does a bounded amount of work there or consumes what it reads. So time
-grows in step with the text. Patterns are compiled at first use, to keep start-up quick.
+`credentials`, `private_keys`, `nested`, `columns` and `personal` hold the rules that find values.
+Each starts from a cheap landmark, such as "@", and does a bounded amount of work there or consumes
+what it reads. So time grows in step with the text. Patterns are compiled at first use, to keep
+start-up quick.
 """

@@ -5,8 +5,8 @@ from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
 
-from llmbox.redaction import keys
-from llmbox.redaction.spans import Span, before, places, unescaped
+from llmbox.redaction import keys, nested, private_keys
+from llmbox.redaction.spans import Span, before, length_of, places, unescaped
 
 # How each issuer documents that its tokens begin, and the pattern of the rest.
 _TOKENS = {
@@ -37,6 +37,11 @@ _LEAD_INS = {
     "api.telegram.org/bot": r"(\d{5,15}:[\w-]{20,})",
     "identified by": r" '([^'\n]{1,200})'",
     "curl ": r"""[^\n]{0,200}?(?<![\w-])(?:-u|--user) ?["']?[^\s:"']{1,100}:([^\s"']+)""",
+    "jdbc:oracle:": r"\w{1,10}:[\w$#]{1,100}/([^\s@]{1,100})@",
+    "requirepass ": r"""["']?((?=\S{0,20}\d)[^\s"']+)""",
+    "sshpass": r""" -p ?["']?([^\s"']+)""",
+    "docker login": r"""[^\n]{0,200}? -p ["']?([^\s"']+)""",
+    "redis-cli": r"""[^\n]{0,200}? -a ["']?([^\s"']+)""",
     "mysql": r"""(?:dump|admin)? (?:[^\n]{0,200}? )?-p["']?([^\s"']+)""",
 }
 
@@ -45,8 +50,9 @@ _JOINER = (  # between a name and its value
     rf"(?i)(?:{_QUOTE}\]?|\])?"
     rf"(?P<joiner>[ \t]{{0,40}}(?:=>|:=|=(?!=)|:(?!:|//)|%3[ad]|\\u003d)[ \t]{{0,40}}"
     rf"|(?:[\s,]{{1,40}}{_QUOTE}?value{_QUOTE}?[:=] ?)"
-    rf"|>(?=[^<\n]{{1,500}}</)| is | |, ?(?={_QUOTE}))"
-    rf"(?:\[\s{{0,40}}(?={_QUOTE})|b(?=['\"]))?(?P<quote>{_QUOTE})?"
+    rf"""|(?: [\w:]{{1,40}}="[^"\n]{{0,200}}"){{0,3}}>(?=[^<\n]{{1,500}}</)"""
+    rf"| is | |, ?(?={_QUOTE}))"
+    rf"(?:\[\s{{0,40}}(?={_QUOTE})|(?<=:)\[(?=[\w-]{{1,500}}\])|b(?=['\"]))?(?P<quote>{_QUOTE})?"
 )
 _NEXT_FIELD = (
     r"""[&;,|](?:amp;)?[\w.\[\]-]{1,40}[=:]|;User Id="""
@@ -57,39 +63,19 @@ _SCHEME = r"(?i)\[?(?:(bearer|basic|token|api-?key|bot|negotiate|ntlm)|digest|oa
 _COOKIE = r"""([\w.-]{1,100})=((?:[^\s;"'\\,\]]|\\(?![nrt"'\\]))*)(?:; ?)?"""
 _COOKIE_ATTRIBUTES = ("path", "domain", "expires", "max-age", "samesite")
 _CODE = r"[A-Za-z_$][\w$.]*[(\[{](?:[\"'`].*|.*[)\]}])?;?|[A-Za-z_]+(?:\.[A-Za-z_]+)+"
-_PRIVATE_KEY = r"-----(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-_LINE_BREAK = r"""(?:\\++[nr]|[\s'"+,]){0,80}+"""  # also in a quoted or printed string
-_KEY_LINES = rf"(?:{_LINE_BREAK}(?:[A-Za-z0-9+/=]{{16,}}+|(?:Proc-Type|DEK-Info): [\w,-]+))*+"
-_LONGEST_KEY = 16_000
+_LAST_ARGUMENT = r"""[^"'\n]{1,500}["']\)"""
+_SPACED_SETTING = r"[^\s;=\"']{1,100}(?: [^\s;=\"']{1,100}){1,5}(?=;\w)"  # in a connection string
 _LONG_VALUE = 200  # what is longer is never looked at twice
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
     """`lowered` is the text in lower case, with every character in the same place."""
-    yield from _private_keys(text)
+    yield from private_keys.find(text)
+    yield from nested.inserted(text, lowered)
     yield from _tokens(text)
     yield from _after_lead_ins(text, lowered)
     yield from _basic_tokens(text, lowered)
     yield from _under_telling_names(text, lowered)
-
-
-def _private_keys(text: str) -> Iterator[Span]:
-    """A part of one is found too, by either of its markers."""
-    markers = [*re.finditer(_PRIVATE_KEY, text)] if "PRIVATE KEY" in text else []
-    done = 0
-    for marker, following in zip(markers, [*markers[1:], None], strict=False):
-        start, end = marker.span()
-        if start < done:
-            continue
-        if marker[1] == "END":
-            start -= _length(r"\s*+[A-Za-z0-9+/=]*+" + _KEY_LINES, text[done:start][::-1], 0)
-        elif following and following[1] == "END" and following.start() - end < _LONGEST_KEY:
-            end = following.end()
-        else:
-            end += _length(_KEY_LINES, text, end)
-        if (start, done := end) != marker.span():
-            joined = re.sub(r"' \+\n *'", "", text[start:end])  # as console.log breaks a string
-            yield Span(start, end, value=unescaped(joined))
 
 
 def _tokens(text: str) -> Iterator[Span]:
@@ -97,7 +83,7 @@ def _tokens(text: str) -> Iterator[Span]:
         done = 0
         for start, end in places(text, prefixes.split()):
             if start >= done and not before(text, start, 6)[-1:].isalnum():
-                done = end + _length(rest, text, end)
+                done = end + length_of(rest, text, end)
                 if done > end:
                     yield Span(start, done)
 
@@ -118,7 +104,7 @@ def _after_lead_ins(text: str, lowered: str) -> Iterator[Span]:
 def _basic_tokens(text: str, lowered: str) -> Iterator[Span]:
     """ "Basic" is a common word, so what follows must decode to user:password."""
     for _, end in places(lowered, ["basic "]):
-        token = text[end : end + _length(r"[A-Za-z0-9+/]{6,}={0,2}", text, end)]
+        token = text[end : end + length_of(r"[A-Za-z0-9+/]{6,}={0,2}", text, end)]
         with suppress(ValueError):
             if ":" in (decoded := b64decode(token + "==").decode()) and decoded.isprintable():
                 yield Span(end, end + len(token))
@@ -129,10 +115,10 @@ def _under_telling_names(text: str, lowered: str) -> Iterator[Span]:
     for start, end in places(lowered, keys.LANDMARKS):
         if start < done:
             continue
-        done = end = end + _length(r"[\w-]*+", text, end)
+        done = end = end + length_of(r"[\w-]*+", text, end)
         if not (joint := re.compile(_JOINER).match(text, end)):
             continue
-        start -= _length(r"(?i)(?:(?![0-9a-f][23]%|[nrt]\\)[\w-])*+", _backwards(text, start), 0)
+        start -= length_of(r"(?i)(?:(?![0-9a-f][23]%|[nrt]\\)[\w-])*+", _backwards(text, start), 0)
         name, lead = text[start:end], before(text, start, 40)
         if name.lower() == "key" and lead.lower().endswith(("api ", "access ", "secret ")):
             name = "api key"
@@ -151,7 +137,9 @@ def _telling_here(name: str, lead: str, joint: re.Match[str]) -> keys.Telling | 
     if lead.endswith("/") and joiner.startswith(":") and not joint["quote"]:
         return None  # a path, as in "/etc/passwd: denied"
     if joiner.strip() == ",":  # a pair, as in setHeader("Authorization", "…")
-        return how if how in ("authorization", "cookie") and lead[-2:-1] in "([" else None
+        is_header = how in ("authorization", "cookie") and lead[-2:-1] in "(["
+        is_pair = lead[-2:-1] == "(" and re.compile(_LAST_ARGUMENT).match(joint.string, joint.end())
+        return how if is_header else "maybe" if how and is_pair else None
     if name == "--secret" and re.compile(r"\w+@").match(joint.string, joint.end()):
         return None  # llmbox's own flag, which takes a variable's name
     if joiner == " " and (name.startswith("--") or (joint["quote"] and name == "PASSWORD")):
@@ -173,24 +161,37 @@ def _value(
 ) -> tuple[int, list[Span]]:
     """How far it was read, and the credentials in it."""
     start, quote = joint.end(), joint["quote"]
+    if not quote and ":" in joint["joiner"] and (values := nested.below(text, start, how)):
+        return values[-1].end(), _credentials_among(values, how)
     if how == "cookie" and (cookies := [*_cookies(text, start)]):
         kept = (x for x in cookies if x[1].lower() not in _COOKIE_ATTRIBUTES)
         return cookies[-1].end(), [Span(*x.span(2)) for x in kept if keys.is_credential(how, x[2])]
     scheme = re.compile(_SCHEME).match(text, start) if how == "authorization" else None
     start = scheme.end() if scheme else start
     if quote:
-        end = start + _length(_until(quote), text, start)
+        end = start + length_of(_until(quote), text, start)
         value = text[start:end]
         for _ in range(quote.count("\\").bit_length() + 1):
             value = unescaped(value)
         is_value = not re.match(r"[,;)\]}]?(\s|\Z)", value)  # or the quote closed another string
-        return end, [Span(start, end, value=value)] * (is_value and keys.is_credential(how, value))
+        spans = [Span(start, end, value=value)] * (is_value and keys.is_credential(how, value))
+        is_array = "[" in joint.string[joint.end("joiner") : start]
+        others = nested.rest_of_array(text, end) if is_array else []
+        return others[-1].end() if others else end, spans + _credentials_among(others, how)
     if scheme and not scheme[1]:  # its credential is a list of fields
-        end = start + _length(r"[^\n]*+", text, start)
+        end = start + length_of(r"[^\n]*+", text, start)
         return end, [Span(start, end)] * (end > start)
-    last = start + _length(_BARE_VALUE, text, start)
+    is_setting = joint["joiner"] == "=" and ";" in text[max(0, start - 20) : start]
+    last = start + (
+        (is_setting and length_of(_SPACED_SETTING, text, start))
+        or length_of(_BARE_VALUE, text, start)
+    )
     value = _bare_value(text, start, last, joint["joiner"], starts_line and not scheme)
     return last, [Span(start, start + len(value))] * keys.is_credential(how, value)
+
+
+def _credentials_among(values: list[re.Match[str]], how: keys.Telling) -> list[Span]:
+    return [Span(*each.span(1)) for each in values if keys.is_credential(how, each[1])]
 
 
 def _bare_value(text: str, start: int, end: int, joiner: str, starts_line: bool) -> str:
@@ -214,7 +215,11 @@ def _bare_value(text: str, start: int, end: int, joiner: str, starts_line: bool)
     if re.fullmatch(_CODE, value.rstrip(",;")) and (is_spaced or "{" in value):
         return ""
     is_sentence = re.fullmatch(r"[A-Z]?[a-z]+", value) and re.match(r" (\{|[a-z]+\b(?![=:]))", rest)
-    return "" if is_spaced and is_sentence else value.rstrip(",;)]}>." if joiner != ">" else "")
+    return (
+        ""
+        if is_spaced and is_sentence
+        else value.rstrip(",;)]}>." if joiner[-1:] != ">" or joiner == "=>" else "")
+    )
 
 
 def _cookies(text: str, at: int) -> Iterator[re.Match[str]]:
@@ -230,11 +235,6 @@ def _until(quote: str) -> str:
         return rf"(?:(?!{quote})[^\n])*+"
     mark = quote[-1]
     return rf"(?:[^\\\n{mark}]++|\\{{{2 * depth + 2}}}|(?!\\{{{depth}}}{mark})\\++.)*+"
-
-
-def _length(pattern: str, text: str, at: int) -> int:
-    found = re.compile(pattern).match(text, at)
-    return found.end() - at if found else 0
 
 
 def _backwards(text: str, at: int) -> str:

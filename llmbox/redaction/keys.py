@@ -18,14 +18,20 @@ _NAMES: dict[Telling, str] = {
     "sure": r"(pass_?(word|wd|phrase|code)|passwort)s?(_?(hash|digest|confirm\w*|plain\w*|\d))?$"
     r"|(^|_)(pwd?|cvv2?|cvc2?)$|secret(_key_base|_string|_value)?$|token$"
     r"|(api|access|secret|private|account|auth|signing|encryption|master|license|app|session"
-    r"|subscription|client)_?key(_data|_id)?$|(db|user|smtp|mail|admin|root|redis|ssh)_?pass$",
+    r"|subscription|client)_?key(_data|_id)?$|"
+    r"(db|user|smtp|mail|admin|root|redis|ssh|default)_?pass$",
     "maybe": r"(^|_)(pass|auth|credentials?|creds|secrets|api_?keys)$"
     r"|^(j|php|asp_net_)sess(ion)?_?id$",
     "query": r"(^|_)(key|sig|signature|code|session|sessionid)$",
 }
 _NOT_TELLING = (
-    r"(page|next|continuation|pagination|sync|cancell?ation|unexpected|idempotency|per|fencing)_?token$"
-    r"|(^|_)(has|is|use|uses|show|requires?|needs?|with|num|max|min)_"
+    r"(page|next|continuation|pagination|sync|cancell?ation|unexpected|idempotency|per|fencing"
+    r"|first|last)_?token$"
+)
+_ABOUT_ONE = r"(^|_)(has|is|use|uses|show|requires?|needs?|with|num|max|min)_"
+_WHICH_ONE = (
+    r"_(prod|production|dev|stag(e|ing)|test|live|old|new|current|value"
+    r"|backup|primary|r[ow]|\d\d?)$"
 )
 _VARIABLE_FOR_A_KEY = r"(?!.*(PUBLIC|CACHE|PRIMARY|FOREIGN|PARTITION|SORT|ROUTING))[A-Z0-9_]+_KEY"
 _NO_VALUE = (
@@ -33,6 +39,9 @@ _NO_VALUE = (
     r"|str|string|number|int|boolean|object|any|required|optional|missing|invalid|expired|valid"
     r"|incorrect|wrong|failed|denied|enabled|disabled|present|await|new|bearer|basic|[\W_]*|x{3,}"
     r"|\W*(redacted|filtered|masked|hidden|removed|null|none|object|array)\W*|\[\w+ masked\]|\[\w+"
+    r"|success(ful)?|succeeded|started|completed?|changed|updated|timeout|revoked|rejected"
+    r"|(?-i:([A-Z][a-z]+)+(Denied|Found|Expired|Exceeded|Exception|Error)"
+    r"|(failed|failure|denied|missing|invalid|expired|rejected|not (found|set|present)) [a-z]+ .*)"
     r"|\$\{.*|\{\{.*|<[\w *-]*>|%[sv]|(?-i:\$[A-Z_]+)|llmbox-secret-\w+-placeholder"
 )
 
@@ -45,8 +54,16 @@ def telling(name: str) -> Telling | None:
     words = re.sub(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])", "_", name).lower().strip("_")
     if re.search(_NOT_TELLING, words):
         return None
-    found = next((how for how, pattern in _NAMES.items() if re.search(pattern, words)), None)
+    found = _by_words(words)
+    if not found and _by_words(re.sub(_WHICH_ONE, "", words)) == "sure":
+        return "maybe"
+    if re.search(_ABOUT_ONE, words):
+        return "maybe" if found == "sure" else None
     return "maybe" if found == "query" and re.fullmatch(_VARIABLE_FOR_A_KEY, name) else found
+
+
+def _by_words(words: str) -> Telling | None:
+    return next((how for how, pattern in _NAMES.items() if re.search(pattern, words)), None)
 
 
 def is_credential(how: Telling | None, value: str) -> bool:

@@ -20,9 +20,10 @@ _SYSTEM_ACCOUNT = (
     r"|(?:root|ubuntu|ec2-user|deploy|postgres|www-data)@.*\..*\..*"
 )
 
-_CARD = r"[2-6]\d{3}(?:\d{9,15}|([ +-])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5}))(?![^\W_]|[.-]\d)"
+_CARD = r"[2-6]\d{3}(?:\d{9,15}|([ +-])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5}))"
+_CARD += r"(?![^\W_]|-\d|\.(?!0\b)\d)"  # a spreadsheet may have added .0
 _ISSUED = (  # the starts and lengths that the large networks use
-    r"(?:4\d|5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068]\d{12}"
+    r"(?:4\d|5[1-5]|2[2-7]|35|6[023457])\d{14}|3[47]\d{13}|3[068]\d{12}"
 )
 _CARD_WORD = r"(?i)(?:card|\bpan|\bcc|visa)(?:s|[ _]?(?:number|num|no))?[\W_]{0,6}\Z"
 _NOT_A_CARD = (
@@ -30,7 +31,9 @@ _NOT_A_CARD = (
     r"|time|stamp|bytes|size|offset|seq|hash|nonce)"
     r"""[\\"']{0,3} ?[=: ] ?[\\"']{0,3})\Z"""
 )
-_IBAN = r"[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)(?![^\W_])"
+_IBAN = r"[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?:[ -][A-Z0-9]{4}){2,7}(?:[ -][A-Z0-9]{1,3})?)(?![^\W_])"
+_IBAN_WORDS = ("iban", "Iban", "IBAN")
+_NAMED_IBAN = rf"(?i)\W{{1,6}}({_IBAN})"  # with no name, one in lower case could be any id
 _IP = (
     r"(?<![\d.])(?<!\b[vV])\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)"
     r"|(?<![\w:])(?:[0-9A-Fa-f]{0,4}:){2,7}[0-9A-Fa-f]{1,4}(?![\w:]|\.\d)"
@@ -55,8 +58,12 @@ def emails(text: str) -> Iterator[Span]:
         lead = text[max(0, start - 100) : start]
         is_login = text[at] == "@" and re.search(r"--secret \Z|://(?:[^\s/,\"']*:[^\s/]*)?\Z", lead)
         is_machine = re.fullmatch(_MACHINE, domain) and not ("." in local or "mail" in lead[-12:])
+        is_message_id = re.search(r"(?i)(?:message-?id|msgid|in-reply-to)\W{1,5}\Z", lead)
         if local and not (
-            is_login or is_machine or re.fullmatch(_SYSTEM_ACCOUNT, f"{local}@{domain}")
+            is_message_id
+            or is_login
+            or is_machine
+            or re.fullmatch(_SYSTEM_ACCOUNT, f"{local}@{domain}")
         ):
             yield Span(start, after + len(domain), "email")
 
@@ -85,15 +92,17 @@ def cards(text: str) -> Iterator[Span]:
 
 
 def ibans(text: str) -> Iterator[Span]:
-    for found in re.finditer(_IBAN, text):
-        if before(text, found.start(), 6)[-1:].isalnum():
+    named = (re.compile(_NAMED_IBAN).match(text, end) for _, end in places(text, _IBAN_WORDS))
+    spans = [x.span() for x in re.finditer(_IBAN, text)] + [x.span(1) for x in named if x]
+    for start, end in spans:
+        if before(text, start, 6)[-1:].isalnum():
             continue
         from stdnum import iban
 
         # The last group may be the next word, as in "… 0130 00 EUR".
-        tries = (found[0].rsplit(" ", dropped)[0] for dropped in range(3))
+        tries = (text[start:end].rsplit(" ", dropped)[0] for dropped in range(3))
         if number := next((x for x in tries if iban.is_valid(x, check_country=False)), None):
-            yield Span(found.start(), found.start() + len(number), "iban")
+            yield Span(start, start + len(number), "iban")
 
 
 def ips(text: str) -> Iterator[Span]:

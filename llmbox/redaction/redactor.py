@@ -9,8 +9,9 @@ from urllib.parse import unquote
 
 from llmbox.config.options import Redaction
 from llmbox.config.variables import is_distinctive
-from llmbox.redaction import columns, credentials, keys, personal
+from llmbox.redaction import credentials, keys, personal, private_keys
 from llmbox.redaction.masking import Mask
+from llmbox.redaction.plain import Plain
 from llmbox.redaction.spans import Span, merged, places
 from llmbox.redaction.spellings import Spellings
 from llmbox.redaction.vault import PREFIX, Vault, placeholders_in
@@ -113,10 +114,13 @@ class Redactor:
         found = [Span(*each) for each in places(text, self._own_keys)]
         if self._options.is_on:
             found += (Span(*x.span()) for each in self._granted.values() for x in each.find(text))
-            found += self._by_rules(text)
+            plain = Plain(text)
+            found += map(plain.in_original, self._by_rules(plain.text))
             for span in (each for each in merged(found) if each.kind == "secret"):
                 if not re.match(PREFIX, text[span.start : span.start + 8]):
                     self._placeholder(text, span)  # so that it is known in the rest of this text
+                for line in private_keys.lines_of(text[span.start : span.end]):
+                    self.vault.placeholder(line, "secret")
             found += self.vault.credentials_in(text)
         return _around_placeholders(text, merged(found))
 
@@ -126,7 +130,7 @@ class Redactor:
                 yield from rule(text)
         lowered = text.encode("ascii", "replace").decode().lower()
         yield from credentials.find(text, lowered)
-        yield from columns.find(text, lowered)
+        yield from self.vault.tables.find(text, lowered)
         for pattern in self._options.patterns:
             yield from (Span(*x.span(), "custom") for x in pattern.finditer(text) if x[0])
 

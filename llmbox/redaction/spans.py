@@ -28,6 +28,12 @@ def places(text: str, landmarks: Iterable[str]) -> list[tuple[int, int]]:
     return sorted(found)
 
 
+def length_of(pattern: str, text: str, at: int) -> int:
+    """Of its match at that place, or 0."""
+    found = re.compile(pattern).match(text, at)
+    return found.end() - at if found else 0
+
+
 def before(text: str, at: int, width: int) -> str:
     """What leads up to that place, with a space for an escape such as \\n or %20 at its end."""
     return re.sub(r"(?:\\[nrt]|\\u00..|%[0-7][0-9A-Fa-f])\Z", " ", text[max(0, at - width) : at])

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 from llmbox.config.folders import data_folder, make_private_folder
 from llmbox.config.variables import is_distinctive
+from llmbox.redaction.columns import Tables
 from llmbox.redaction.spans import Kind, Span
 from llmbox.system.drafts import write_whole
 
@@ -32,6 +33,7 @@ def placeholders_in(text: str) -> list[re.Match[str]]:
 class Vault:
     def __init__(self) -> None:
         self.values: dict[str, str] = {}  # by placeholder
+        self.tables = Tables()
         self._placeholders: dict[str, str] = {}
         self._quoted: dict[str, str] = {}  # as a value was spelled, by its quote and placeholder
         self._lengths: dict[str, set[int]] = {}  # of the credentials, by their heads

@@ -23,6 +23,7 @@ ASK = ("how many of the 9876?", "--provider", "anthropic", "--mount", ".")
         "It began on March 14, 2026 at 14:05:59 (2026-03-14, 14/03/2026), 17 May, or in 2025.",
         "See app.log:4711, line 88 and lines 120-125.\n11. On 10.0.0.77, v2.14.1 gave HTTP 503.",
         "EMAIL_48213 hit /api/4711 on web-17 with 5xx: https://a.test/99?x=77",
+        "From 2024 to 2025, in 2025/26 and on 14/03, it ran 24/7. See syslog:4711.",
         "~~~js\nconst limit = 4711;\n~~~",
     ],
 )
@@ -34,6 +35,11 @@ def test_a_figure_may_be_rounded_or_respelled_and_not_every_number_is_one(answer
     ("answer", "figures"),
     [
         ("The total is 4711.", ["4711"]),
+        ("Total:4711. Total rows 4712, which comes to 2050.", ["4711", "4712", "2050"]),
+        (
+            "At 4711/s, 4712/9000 failed, for 47-48 users: 49USD",
+            ["4711", "4712", "9000", "47", "48", "49"],
+        ),
         ("12 errors, 45 warnings, and again 12 errors", ["12", "45"]),
         ("The total is $1,234,576.89, up 23%.", ["1,234,576.89", "23%"]),
         ("A mean of 2.5, in 2000 requests, on 38 hosts", ["2.5", "2000", "38"]),

@@ -27,6 +27,19 @@ SENSITIVE = [
     f"«-----BEGIN PRIVATE KEY-----\n{KEY_BODY}»",
     "dsn postgres://app:«s3cr@t!»@db.example.com:5432/shop down",
     "redis://:«hunter»@cache:6379 and amqp://u:«a/b+c»@mq",
+    "\x1b[36mpassword\x1b[0m=\x1b[35m«Zx81»\x1b[0m \\u001b[1m«4111111111111111»\\u001b[0m",
+    r'401 "{\x22email\x22:\x22«ida@firma.example»\x22,\x22password\x22:\x22«a b»\x22}"',
+    "user%5Bpassword%5D=«Zx81»&a=1 PASSWORD_PROD=«Zx81kQ» USE_API_TOKEN=«Zx82kQ»",
+    "id,password,2fa_enabled,Active?,Date of the last login\n1,«hunter»,yes,yes,never\n",
+    "setting,value\nsmtp_password,«Zx81kQp0»\nsmtp_host,mail",
+    "api_key: |\n    «one line»\n    «and more»\nname: a\napi_keys:\n  - «Zx81kQ»\n  - «Zx82kQ»\n",
+    "{ api_keys: [ '«Zx81kQ»', '«Zx82kQ»' ], cookies: { sid: '«a1»', b: '«c2»' }, n: 'x' }",
+    '<wsse:Password Type="Text">«Zx81»</wsse:Password> map[X-Api-Key:[«Zx82»] A:[b]]',
+    "define('DB_PASSWORD', '«Zx81kQ»'); jdbc:oracle:thin:scott/«tiger»@db:1521/x",
+    "docker login -u me -p «Zx81» reg; Server=db;Password=«two words»;Db=1",
+    "INSERT INTO users (name, password) VALUES ('ann', '«a,b»'), (now(), '«hunter»');",
+    "iban «de89370400440532013000» and «GB29-NWBK-6016-1331-9268-19», «4111111111111111».0",
+    f"app[1]: «{(TAIL * 2)[:70]}»\napp[1]: «{(TAIL * 2)[1:71]}»\napp[1]: done",
     "app:«pw12»@tcp(db:3306)/shop",
     "Server=db;User Id=sa;Password=«p,w!1»;Encrypt=true",
     "jdbc:mysql://db/x?user=a&password=«abc»&ssl=true",
@@ -56,6 +69,8 @@ SENSITIVE = [
     "to «DE89370400440532013000» and «GB82 WEST 1234 5698 7654 32» and «BE68 5390 0754 7034» EUR",
 ]  # fmt: skip
 ORDINARY = [
+    "Failed to fetch secret: AccessDenied\nAuthorization: failed for user bob\nreset_password: success",
+    'Message-ID: <20260301.4411@mx1.example.com> {"time_to_first_token":412}',
     "request_id=9f86d081884c7d659a2feaa0c55ad015 sha256:" + "ab12" * 16,
     "session_id=123e4567-e89b-12d3-a456-426614174000 sessionid:0x14ed93111f20000",
     "at 1772460307707 1772460307707123 1772460307707123456 2026-03-02T14:05:07.707Z",
@@ -95,6 +110,14 @@ def test_ordinary_text_arrives_unchanged(text):
     assert redactor()(text) == text
 
 
+def test_a_row_or_a_line_of_a_key_is_known_when_it_is_later_printed_alone():
+    redactor = Redactor(Redaction(), Vault())
+    redactor(f"id,login,password\n1,ann,Zx81kQ\n\n{PEM}")
+    assert "Zx82" not in redactor("[ { line: 9, text: '8,bob,Zx82kQ' } ]")
+    assert TAIL not in redactor(f"key.log:3: {TAIL * 2}")
+    assert redactor(other := "north,bob,Zx83kQ\n8,bob,Zx84kQ,5") == other
+
+
 def test_more_can_be_asked_for():
     text = "203.0.113.9:80 2001:db8::1 127.0.0.1 v1.2.3.4 14:05:07 +1 415 555 2671, (415) 555-2671 +0100 ACC-12"
     expected = "█:80 █ 127.0.0.1 v1.2.3.4 14:05:07 █, █ +0100 █"
@@ -132,6 +155,7 @@ def test_a_cut_leaves_no_fragment(value):
 
 PARTS = ["token", "password", "Cookie", "key", "=", ":", ": ", " ", '"', "\\", "@", "a", "a.", "4111", "://"]  # fmt: skip
 PARTS += ["eyJ", "sk-", "%40", ",", "\n", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", "bearer ", "DE89 ", "&", "_", "(", "curl ", "basic "]  # fmt: skip
+PARTS += ["\x1b[0m", "\\x22", "[", "'", "|", "- ", "insert into t (password) values ", "id,password\n1,a\n", "iban", TAIL, ";"]  # fmt: skip
 
 
 @settings(max_examples=300)

@@ -117,6 +117,7 @@ def test_no_fragment_gets_out_of_split_or_clipped_output(llm, script):
         "fs.read('app.log').match('§').length",
         "fs.sql(`select n from 'users.csv' where email = '§'`)[0].n",
         "fs.sql(`select n from 'users.csv' where email = §`)[0].n",
+        "fs.sql(`select n from 'users.csv' where regexp_matches(lower(email), '^§$')`)[0].n",
         "fs.sql(`select n from 'users.csv' where email = ?`, ['§'])[0].n",
         "Object.groupBy(fs.rows('users.csv'), (row) => row.email).§.length",
         '+(JSON.parse(\'{"a": "§"}\').a === String.raw`§`) // §',

@@ -11,7 +11,7 @@ from llmbox.capabilities.fs import editing
 from llmbox.effects.gate import Detail, Gate, not_done
 from llmbox.errors import CallError
 from llmbox.formats.tables import format_for
-from llmbox.formats.text.editing import encoded_for, encoded_like
+from llmbox.formats.text.editing import encoded_for, encoded_like, encoding_marked_in
 from llmbox.history.changes import Changed, Changes, state_at
 from llmbox.notes import Note
 from llmbox.reader.client import Reader
@@ -55,9 +55,10 @@ class Writing:
         if only_new and state_at(place):
             raise system_error(errno.EEXIST)
         data, is_text = call.body, call.optional("isText", bool)
-        await self._guard_text(place, bool(is_text) and lossy_text.REPLACEMENT in data)
-        if is_text and (encoding := call.optional("encoding", str)):
-            data = encoded_for(_head(place, 3) or b"", data.decode(), encoding)
+        await self._guard_text(place, lossy_text.is_lossy(data))
+        head = (_head(place, 3) or b"") if is_text and not only_new else b""
+        if is_text and (encoding := call.optional("encoding", str) or encoding_marked_in(head)):
+            data = encoded_for(head, data.decode(), encoding)
 
         def detail() -> Awaitable[str]:
             return self._diff(place.path, _head(place, editing.MAX_DIFFED + 1), data)
@@ -100,7 +101,9 @@ class Writing:
                 raise CallError(
                     "EINVAL", f"'{path}' is compressed, and adding text would damage it"
                 )
-            data = encoded_like(head, data.decode(), call.optional("encoding", str))
+            if not ((encoding := call.optional("encoding", str)) or data.isascii()):
+                lossy_text.refuse_to_mix(place, _head(place, lossy_text.SAMPLE_SIZE) or b"")
+            data = encoded_like(head, data.decode(), encoding)
 
         def detail() -> Awaitable[str]:
             old, shown = _head(place, editing.MAX_DIFFED + 1), call.body

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from llmbox.formats.csv.blocks import Blocks
@@ -76,6 +76,7 @@ class Delimited:
         mark = re.escape(self.delimiter)
         self._loose_cell = re.compile(rf' *"(.*?)" *(?:{mark}|$)|([^{mark}]*)(?:{mark}|$)')
         self._tally = Tally()
+        self.on_comment: Callable[[int, str], object] = lambda number, line: None
 
     def settle(self, names: list[str], titles: list[list[str]]) -> None:
         self._width, self._names, self._cutter = len(names), names, None
@@ -130,6 +131,7 @@ class Delimited:
                 if named:
                     return Heading(number, split_fields(named[1], self.delimiter))
                 self._tally.add(_COMMENTS, on_line(number, line))
+                self.on_comment(number, line)
                 return None
         if '"' in line or self._dialect.quote == "'" or len(line) > _SHORT_LINE:
             self._text.put_back([line])

@@ -9,12 +9,15 @@ from typing import Any, NamedTuple
 
 from llmbox.errors import CallError
 from llmbox.formats.cells.columns import Column, Custom, shown_decimal
-from llmbox.formats.cells.figures import value
+from llmbox.formats.cells.figures import figure, value
 from llmbox.formats.csv import delimited
 from llmbox.formats.csv.blocks import Blocks
 from llmbox.formats.csv.dialect import NO_DELIMITER, sniff
-from llmbox.formats.grid.grid import Grid
+from llmbox.formats.grid.grid import Grid, totals_of
+from llmbox.formats.grid.headers import Numbered
+from llmbox.formats.grid.rewriting import label_of, would_lose
 from llmbox.formats.parts import SAMPLE_SIZE, Layout, Names, Run, TableOptions, as_text
+from llmbox.notes import Tally
 from llmbox.sources.content import Content
 from llmbox.sources.text import WIDE_MARKS, Decoder
 
@@ -71,26 +74,49 @@ class _Numbers:
 
 
 class OldTable:
-    """If its columns stay, `above` is its title, header and units, and `below` its notes."""
+    """If its columns stay, `above` is its title, header and units, and `below` gives the rest."""
 
     def __init__(self, old: Content | None, layout: Layout) -> None:
         self.above: str | None = None
-        self.below = ""
+        self._below: list[tuple[int, str]] = []  # lines, with their numbers
         self._numbers: dict[str, _Numbers] = {}
+        self._decimal = "."
+        self._totals: list[Numbered] = []
+        self._labels: set[str] = set()  # of the totals, that the new rows have not repeated
+        self._digests = Counter[int]()  # of each column's cells in any order: the old less the new
         if old:
             with suppress(CallError):  # what cannot be read has nothing to hand on
                 self._read(old, layout)
 
     def spelled(self, name: str, given: Any) -> str | None:
-        is_number = given is None or type(given) in (int, float)
-        return self._numbers[name](given) if is_number and name in self._numbers else None
+        if name in self._numbers and (given is None or type(given) in (int, float)):
+            return self._numbers[name](given)
+        return as_text(given).replace(".", self._decimal) if type(given) is float else None
+
+    def note_written(self, cells: list[str]) -> None:
+        if self._totals:
+            self._labels.difference_update(cells[:2])
+            self._digests.subtract({at: hash(cell) for at, cell in enumerate(cells)})
+
+    def below(self, content: Content) -> str:
+        """A last total stays if what it adds up is unchanged. Raises if a total would be lost."""
+        lines = dict(self._below)
+        for number, cells in self._totals:
+            is_true = not any(self._digests[at] for at, x in enumerate(cells) if figure(x))
+            if label_of(cells) not in self._labels:
+                lines.pop(number, None)
+            elif not (is_true and number in lines):
+                raise would_lose(content, number, cells)
+        return "".join(lines.values())
 
     def _read(self, old: Content, layout: Layout) -> None:
         options, content = TableOptions(encoding=layout.encoding), old.again()
-        source = delimited.cells_of(content, options)
+        source, comments = delimited.cells_of(content, options), dict[int, str]()
+        source.on_comment = comments.__setitem__
+        totals = totals_of(content, options, delimited.cells_of, Tally())
         names, first, end = list[str](), 0, 0
         cells = defaultdict[str, Counter[str]](Counter)
-        for item in Grid(content, source, options):
+        for item in totals.without(iter(Grid(content, source, options))):
             if isinstance(item, Names):
                 if (names := item.names) and {*names}.isdisjoint(layout.columns):
                     return
@@ -102,20 +128,25 @@ class OldTable:
                 columns = [[each] for each in item[1]]
                 first = first or item[0]
                 end = item[0] + len(_LINE_END.findall(" ".join(item[1])))
-            for name, texts in zip(names, columns, strict=False):
+            for at, (name, texts) in enumerate(zip(names, columns, strict=False)):
+                self._digests[at] += sum(map(hash, texts))
                 if len(cells[name]) < _MOST_SPELLINGS:
                     cells[name].update(texts)
         self._learn_numbers(cells, source.delimiter)
+        self._totals = [*totals.left_out]
+        self._labels = {label_of(cells) for _, cells in self._totals}
         if first and names == layout.columns:
             lines = [(n, x) for n, x in _lines(old.again(), layout) if not first <= n <= end]
             self.above = "".join(line for number, line in lines if number < first)
-            self.below = "".join(line for number, line in lines if number > end)
+            self._below = [each for each in comments.items() if first < each[0] < end]
+            self._below += [each for each in lines if each[0] > end]
 
     def _learn_numbers(self, cells: dict[str, Counter[str]], delimiter: str) -> None:
         columns = {name: Column(name) for name in cells}
         for name, column in columns.items():
             column.add_all([each.encode() for each in cells[name]])
         custom = Custom(None, shown_decimal(columns.values()), delimiter)
+        self._decimal = custom.shown or "."
         for name, column in columns.items():
             if (verdict := column.verdict(custom)).is_converted and column.figures:
                 self._numbers[name] = _Numbers(column, verdict.decimal, cells[name])

@@ -51,9 +51,11 @@ def _lines(content: Content, layout: Layout, old: Content | None) -> Iterator[by
                 if _FORMULA(cell) and not _is_signed_number(cell):
                     defused.add(_DEFUSED, quoted(cell))
                     cell = f"'{cell}"
-            cells.append('"{}"'.format(cell.replace('"', '""')) if needs_quotes(cell) else cell)
-        yield encoded((style.delimiter.join(cells) or '""') + style.line_end)
-    yield encoded(table.below)
+            cells.append(cell)
+        table.note_written(cells)
+        written = ('"{}"'.format(x.replace('"', '""')) if needs_quotes(x) else x for x in cells)
+        yield encoded((style.delimiter.join(written) or '""') + style.line_end)
+    yield encoded(table.below(content))
     content.tell(defused)
 
 

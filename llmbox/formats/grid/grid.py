@@ -28,6 +28,7 @@ _AGAIN = Topic(
 
 
 Source = Iterable[Numbered | Heading | Run]
+CellsOf = Callable[[Content, TableOptions], Source]
 
 
 @runtime_checkable
@@ -41,19 +42,12 @@ class Delimiting(Protocol):
     def __iter__(self) -> Iterator[Numbered | Heading | Run]: ...
 
 
-def pieces(
-    content: Content, options: TableOptions, cells_of: Callable[[Content, TableOptions], Source]
-) -> Iterator[Piece]:
+def pieces(content: Content, options: TableOptions, cells_of: CellsOf) -> Iterator[Piece]:
     """The table in those cells."""
-
-    def grid_of(content: Content, options: TableOptions) -> Iterator[Item]:
-        return iter(Grid(content, cells_of(content, options), options))
-
-    items, tally = grid_of(content, options), Tally()
+    items: Iterator[Item] = iter(Grid(content, cells_of(content, options), options))
+    tally = Tally()
     if not options.raw:
-        items = Totals(
-            lambda: grid_of(content.again(), options._replace(wanted=None)), tally
-        ).without(items)
+        items = totals_of(content, options, cells_of, tally).without(items)
     try:
         for batch in batches((each, _size(content, each)) for each in items):
             last = batch.pop() if isinstance(batch[-1], Names | Run) else None
@@ -65,6 +59,14 @@ def pieces(
                 yield last
     finally:
         content.tell(tally)
+
+
+def totals_of(content: Content, options: TableOptions, cells_of: CellsOf, tally: Tally) -> Totals:
+    def reread() -> Iterator[Item]:
+        copy, whole = content.again(), options._replace(wanted=None)
+        return iter(Grid(copy, cells_of(copy, whole), whole))
+
+    return Totals(reread, tally)
 
 
 def _size(content: Content, item: Item) -> int:

@@ -51,6 +51,7 @@ class Totals:
         self._recent: deque[list[str]] = deque(maxlen=_RECENT)  # of the rows that came singly
         self._count = 0  # of all the rows so far
         self._dropped: set[int] = set()  # by their places among them
+        self.left_out: deque[Row] = deque(maxlen=_RECENT)  # the latest of those
         self._in_vain = 0
         self._adder: _Adder | None = None
         self._marks: list[tuple[Sums, int]] = [({}, 0)]  # the sums and the count, at each total
@@ -83,6 +84,7 @@ class Totals:
     def _drop(self, row: Row, label: str) -> None:
         self._tally.add(_LEFT_OUT, on_line(row[0], label or ",".join(row[1])))
         self._dropped.add(self._count)
+        self.left_out.append(row)
         self._count += 1
 
     def _sums_up(self, item: Item) -> bool:

@@ -28,6 +28,12 @@ def encoded_like(head: bytes, text: str, encoding: str | None) -> bytes:
         ) from None
 
 
+def encoding_marked_in(head: bytes) -> str | None:
+    """That which a file's byte-order mark names."""
+    (decoder := Decoder()).decode(head, final=True)
+    return decoder.encoding.name if head.startswith((codecs.BOM_UTF8, *_WIDE)) else None
+
+
 def encoded_for(head: bytes, text: str, encoding: str) -> bytes:
     """A whole file in that encoding. The old file's byte-order mark is kept, if it fits."""
     name = Decoder(encoding).encoding.name

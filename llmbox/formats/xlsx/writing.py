@@ -14,6 +14,7 @@ from functools import partial
 from typing import Any
 
 from llmbox.errors import CallError
+from llmbox.formats.grid.rewriting import label_of, left_out, would_lose
 from llmbox.formats.parts import Layout, TableOptions, as_text, cells_of
 from llmbox.formats.xlsx import workbooks
 from llmbox.reader.job import JobInput
@@ -193,6 +194,11 @@ def _fill(sheet: Any, content: Content, layout: Layout, old: Content) -> None:
         {name: cells[row][at]._style for name, at in places.items() if row < len(cells)}
         for row in (0, 1)
     )
+    is_rewrite = bool(known) and not places.keys().isdisjoint(layout.columns)
+    options = TableOptions(sheet=sheet.title)
+    missing = (
+        {label_of(x[1]): x for x in left_out(old, options, workbooks.cells)} if is_rewrite else {}
+    )
     sheet.delete_rows(top, sheet.max_row)
     for number, row in enumerate(_values(content, layout, known), top):
         styles = header if number == top else body
@@ -201,6 +207,9 @@ def _fill(sheet: Any, content: Content, layout: Layout, old: Content) -> None:
             if name in styles:
                 cell._style = copy(styles[name])
             _put(cell, value)
+            missing.pop("" if value is None else str(value), None)
+    if missing:
+        raise would_lose(content, *next(iter(missing.values())))
     if sheet.auto_filter.ref and layout.columns:
         sheet.auto_filter.ref = f"A{top}:{cell.coordinate}"
 

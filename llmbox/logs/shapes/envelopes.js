@@ -42,7 +42,8 @@ exports.ENVELOPES = [
       const found = STERN.exec(line);
       return found && { text: after(found), source: found[1], kind: `${found[2]} ${found[3]}`, fields: () => ({ source: found[1] }) };
     },
-    fits: (pieces) => most(pieces, ({ text }) => /^(?:\{"|\w+=|\W?\d{4}[-/]\d\d|[IWEF]\d{4} |[\d.]+ - )/.test(text), 0.5),
+    // A Deployment's pods have unmistakable names. After another, a whole line of a log must follow.
+    fits: (pieces) => most(pieces, ({ source, text }) => /-(?=[a-z]*\d)[a-z\d]{5,10}-[a-z\d]{5} /.test(source) || /^(?:\{"|\w+=|\W?\d{4}[-/]\d\d|[IWEF]\d{4} |[\d.]+ - )/.test(text), 0.5),
   },
   {
     name: "CRI",

@@ -4,6 +4,7 @@
 
 const { replace } = String.prototype;
 const Native = RegExp;
+const BEFORE_SQL_PATTERN = /(?:(?<!~)~\*?|similar\s+to|regexp_\w+\((?:[^(),]|\([^()]*\))*,)\s*$/i;
 let special = []; // the values that are not plain words, longest first
 
 const literal = (text) => replace.call(text, /[\\^$.*+?()[\]{}|/]/g, "\\$&");
@@ -40,12 +41,17 @@ exports.guard = (values) => {
 // Outside quotes, it becomes a string.
 exports.inSql = (query) => {
   const doubled = (value) => replace.call(value, /'/g, "''");
-  let open = null;
+  const leadsToPattern = (at) => BEFORE_SQL_PATTERN.test(query.slice(Math.max(0, at - 200), at));
+  let [open, isPattern] = [null, false];
   if (!special.some((value) => query.includes(value))) return query;
-  return replace.call(query, new Native(`${anyOf([...special.map(doubled), ...special])}|['"]`, "g"), (found) => {
+  return replace.call(query, new Native(`${anyOf([...special.map(doubled), ...special])}|['"]`, "g"), (found, at) => {
+    if (open === null) isPattern = leadsToPattern(at);
     if (found === "'" || found === '"') open = open === found ? null : (open ?? found);
     else if (open === '"') return replace.call(found, /"/g, '""');
-    else if (special.includes(found)) return open ? doubled(found) : `'${doubled(found)}'`;
+    else if (special.includes(found)) {
+      const text = doubled(isPattern ? literal(found) : found);
+      return open ? text : `'${text}'`;
+    }
     return found;
   });
 };

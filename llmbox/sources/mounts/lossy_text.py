@@ -13,7 +13,28 @@ from llmbox.sources.spool import Spool
 from llmbox.sources.text import Decoder
 
 REPLACEMENT = "\ufffd".encode()
+SAMPLE_SIZE = 1 << 18
 _SEARCHED_AT_ONCE = 1 << 22
+
+
+def is_lossy(data: bytes) -> bool:
+    """Whether it is text that holds U+FFFD. Other data can have those bytes by chance."""
+    if REPLACEMENT not in data:
+        return False
+    (decoder := Decoder()).recode(data, final=True)
+    return not decoder.lossy
+
+
+def refuse_to_mix(place: Place, start: bytes) -> None:
+    """For UTF-8 that is to be added to a file with that start."""
+    (decoder := Decoder()).recode(start)
+    if decoder.lossy:
+        raise CallError(
+            "EILSEQ",
+            f"EILSEQ: '{place.path}' is not valid {decoder.encoding.name}, so nothing was added."
+            ' Pass its encoding, such as {encoding: "windows-1252"}, or {encoding: "utf-8"}',
+            path=place.path,
+        )
 
 
 async def refuse_over(place: Place) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 # In lower case. A name has one `*` at most, or else one `/` after the name of its folder.
 HIDDEN_BY_DEFAULT = {
-    "Variables": ".env .env.* .env-* .env_* *.env .envrc .flaskenv .dev.vars",
+    "Variables": ".env .env.* .env-* .env_* *.env *.env.local .envrc .flaskenv .dev.vars",
     "Keys": """.ssh .gnupg id_rsa* id_dsa* id_ecdsa* id_ed25519* *_rsa *_dsa *_ecdsa *_ed25519
         ssh_host_*key *.pem *.key *.ppk *.p8 secring.gpg""",
     "Key stores": """*.p12 *.pfx *.pkcs12 *.jks *.jceks *.bks *.keystore *.keytab *.kdbx *.keychain
@@ -14,22 +14,25 @@ HIDDEN_BY_DEFAULT = {
         .config/gcloud .config/doctl .config/hcloud .fly/config.yml *credentials.json
         credentials.toml credentials.yaml credentials.yml credentials.ini client_secret*.json
         service-account.json service_account.json *account-key.json *account_key.json
-        *accountkey.json *accesskeys.csv new_user_credentials.csv""",
-    "Containers": """.kube kubeconfig kubeconfig.yaml kubeconfig.yml *.kubeconfig k3s/k3s.yaml
+        *accountkey.json *sa-key.json *sa_key.json *accesskeys.csv new_user_credentials.csv""",
+    "Containers": """.kube *kubeconfig *kubeconfig.yaml *kubeconfig.yml kubeconfig-* kubeconfig_*
+        kubeconfig.* k3s/k3s.yaml
         kubernetes/admin.conf .docker/config.json .dockercfg containers/auth.json""",
     "Terraform": "*.tfstate *.tfvars *.tfvars.json *.tfplan .terraformrc credentials.tfrc.json",
-    "Databases": ".pgpass pgpass.conf .pg_service.conf .my.cnf .mylogin.cnf",
+    "Databases": ".pgpass* pgpass.conf .pg_service.conf .my.cnf .mylogin.cnf",
     "Other logins": """.netrc _netrc .npmrc .pypirc .git-credentials .authinfo .htpasswd
         gh/hosts.yml glab-cli/config.yml .config/hub git/credentials .cargo/credentials
         .gem/credentials .composer/auth.json .m2/settings.xml huggingface/token
         huggingface/stored_tokens etc/shadow etc/shadow- etc/gshadow etc/gshadow-""",
-    "Histories of commands": """.*_history .history .histfile .zhistory .rhistory .dbshell .viminfo
+    "Histories of commands": """.*_history .bash_history* .zsh_history* .history .histfile
+        .zhistory .rhistory .dbshell .viminfo
         .bash_sessions .zsh_sessions fish_history consolehost_history.txt""",
 }
 
 # These fit a name above, but hold no secret.
 NOT_SECRET = """.env.example .env-example .env_example example.env sample.env
-    id_*.pub id_*.csv id_*.tsv id_*.log id_*.md"""
+    id_*.pub id_*.csv id_*.tsv id_*.log id_*.md kubeconfig*.md kubeconfig*.log
+    kubeconfig*.go kubeconfig*.py kubeconfig*.sh"""
 
 # What an editor, a backup or a compressor adds. A copy is as secret as its original.
 _COPY_ENDING = re.compile(r"(?:~|\.(?:bak|backup|old|orig|save|gz|\d{1,14})){1,3}$")

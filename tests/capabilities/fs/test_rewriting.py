@@ -8,6 +8,7 @@ import pytest
 from driving import failure, tree
 from openpyxl.chart import BarChart
 from openpyxl.styles import Font
+from packing import workbook
 
 import llmbox
 
@@ -130,3 +131,52 @@ def test_a_new_number_is_written_as_the_others_in_its_column():
     rows = "fs.rows('a.csv').map(row => row.k === 'b' ? {...row, cost: row.cost - 4.5} : row)"
     llmbox.run(f"fs.writeRows('a.csv', {rows})", **HERE)
     assert Path("a.csv").read_text() == "k;cost\na;1.200,50 €\nb;-1,5 €\n"
+
+
+GERMAN = "Ort;Betrag\nA;1.200,50\n# checked\nB;9,50\nC;5,00\nSumme;1.215,00\n"
+
+
+def rewrite(name, change):
+    rows = f"fs.rows('{name}').map((row) => ({change})).toArray()"
+    return f"fs.writeRows('{name}', {rows})"
+
+
+def test_a_comment_and_a_total_that_is_still_true_stay():
+    tree({"t.csv": GERMAN})
+    llmbox.run(rewrite("t.csv", "{...row, Ort: row.Ort.toLowerCase()}"), **HERE)
+    kept = "Ort;Betrag\na;1.200,50\nb;9,50\nc;5,00\n# checked\nSumme;1.215,00\n"
+    assert Path("t.csv").read_text() == kept
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_a_total_that_cannot_stay_is_not_dropped_unless_the_script_writes_its_own(name):
+    rows = [["Ort", "Betrag"], ["A", 1], ["B", 2], ["Summe", 3]]
+    tree({name: GERMAN if name == "t.csv" else workbook(S=rows)})
+    before = Path(name).read_bytes()
+    assert "'Summe, " in failure(rewrite(name, "{...row, Betrag: 7}"), **HERE)
+    assert Path(name).read_bytes() == before
+    own = "[{Ort: 'A', Betrag: 4}, {Ort: 'Summe', Betrag: 4}]"
+    script = f"fs.writeRows('{name}', {own}); fs.rows('{name}', {{raw: true}}).toArray().length"
+    assert llmbox.run(script, **HERE).stdout == "2\n"
+
+
+def test_a_new_column_gets_the_files_decimal_comma():
+    tree({"t.csv": "Ort;Betrag\nA;9,50\n"})
+    llmbox.run(rewrite("t.csv", "{...row, kg: 1.125}"), **HERE)
+    assert Path("t.csv").read_text() == "Ort;Betrag;kg\nA;9,50;1,125\n"
+
+
+@pytest.mark.parametrize(
+    "script", ["fs.write('t', Buffer.from(fs.read('t')))", "fs.append('t', 'Zürich')"]
+)
+def test_utf8_is_not_put_over_or_after_another_encoding(script):
+    tree({"t": "Jürg\n".encode("cp1252")})
+    assert "windows-1252" in failure(script, **HERE)
+    assert Path("t").read_bytes() == "Jürg\n".encode("cp1252")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-8"])
+def test_text_that_is_written_back_keeps_the_encoding_that_its_mark_names(encoding):
+    tree({"t": "\ufeffJürg\n".encode(encoding)})
+    llmbox.run("fs.write('t', fs.read('t') + 'x')", **HERE)
+    assert Path("t").read_bytes() == "\ufeffJürg\nx".encode(encoding)
