@@ -91,6 +91,7 @@ class Layout(NamedTuple):
     rows: int
     sheet: str | None
     encoding: str | None
+    is_rewrite: bool = True  # and not a new answer, which keeps none of the old file's text
 
 
 class PageFacts(NamedTuple):

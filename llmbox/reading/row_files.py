@@ -40,12 +40,14 @@ class RowFile(NamedTuple):
         return await changes.write(place, self.data)
 
 
-async def row_file(queries: Queries, call: Call, name: str, place: Place | None) -> RowFile:
+async def row_file(
+    queries: Queries, call: Call, name: str, place: Place | None, is_rewrite: bool = True
+) -> RowFile:
     """The call is from reading/tables.js. Its body is JSON: the columns, and those with dates."""
     rows, form = queries.rows.take(call.argument("spool", int)), format_for(name)
     chosen: dict[str, Any] = {each: call.optional(each, str) for each in ("sheet", "encoding")}
     ending, count = name.rpartition(".")[2].lower(), call.argument("count", int)
-    layout = Layout(ending, rows=count, **json.loads(call.body), **chosen)
+    layout = Layout(ending, rows=count, is_rewrite=is_rewrite, **json.loads(call.body), **chosen)
     is_lossy, state = (
         not form.starts and await lossy_text.is_in(rows),
         state_at(place) if place else {},

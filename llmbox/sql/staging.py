@@ -57,6 +57,7 @@ class StagedFile:
     stored: defaultdict[str, StoredNumbers] = field(  # by slot
         default_factory=lambda: defaultdict(StoredNumbers)
     )
+    is_empty_list: bool = False  # in JSON, which then cannot say what its columns are
     _taken: set[str] = field(default_factory=set)
 
     def learn(self, names: Sequence[str]) -> None:
@@ -117,7 +118,10 @@ class Stager:
         """Yields now and then, so that progress can be shown."""
         self.staged.files.append(file := StagedFile(content.name))
         names: list[str] = []
-        grid = _Grid(self, file)
+        grid, is_json = (
+            _Grid(self, file),
+            content.sample(100, options.encoding).lstrip()[:1] in ("[", "{"),
+        )
         for piece in tables.rows(content, options._replace(wanted=grid.places)):
             if isinstance(piece, Names):
                 grid.release()
@@ -137,6 +141,7 @@ class Stager:
                 self._add_records(file, json.loads(piece.json))
             yield
         grid.release()
+        file.is_empty_list = is_json and not file.names
 
     def finish(self) -> None:
         self._flush()

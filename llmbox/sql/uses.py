@@ -50,7 +50,8 @@ class Uses:
         elif kind == "VALUE_CONSTANT":
             self.texts.add(str(node["literal"].get("text")))
         elif node.get("alias") and "class" in node:
-            self.aliases.add(node["alias"].lower())
+            inside = {x.lower() for each in nodes(node) for x in each.get("column_names", ())}
+            self.aliases |= {node["alias"].lower()} - inside  # in sum(a) as a, there is a column a
         self._joined_on += node.get("using_columns", ())
         for name in (*node.get("column_names", ()), *node.get("using_columns", ())):
             self.names.setdefault(name.lower(), name)

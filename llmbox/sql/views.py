@@ -83,10 +83,10 @@ class View:
         has_staged = any(file.names for each in self._staged for file in each.files)
         selects = [self._of_staged()] if has_staged else []
         selects += [self._of_direct()] if self._direct else []
-        if not selects and self._table.is_handed_over:
-            if_empty = (
-                if_empty if self._table.parameter else [*dict.fromkeys([*COLUMNS, *if_empty])]
-            )
+        files = [file for each in self._staged for file in each.files]
+        if not selects and (self._table.is_handed_over or any(x.is_empty_list for x in files)):
+            is_log = self._table.function == LOGS
+            if_empty = [*dict.fromkeys([*COLUMNS, *if_empty])] if is_log else if_empty
             columns = ", ".join(f"null as {identifier(each)}" for each in if_empty or ["value"])
             selects = [f"select {columns} where false"]
         if not selects:

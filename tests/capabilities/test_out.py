@@ -99,3 +99,9 @@ def test_python_gets_the_rows_with_their_types(llm):
     assert llmbox.run("1").rows is None
     with pytest.raises(llmbox.ScriptError, match="--out FILE"):
         llmbox.run("output([])")
+
+
+def test_an_answer_keeps_none_of_the_text_of_the_file_that_it_replaces():
+    Path("x.csv").write_text("January\n\nk;n\na;1\nb;2\nTotal;3\n\nSource: January\n")
+    exits(0, "run", "-e", "output([{k: 'c', n: 7}])", "--out", "x.csv")
+    assert Path("x.csv").read_text() == "k;n\nc;7\n"

@@ -173,3 +173,9 @@ def test_a_cursor_on_one_name_finishes_the_file_that_was_rotated_away(news, scri
     LOG.rename("logs/app.log.1")
     append("c\n")
     assert [news(script), news(script)] == [["b", "c"], []]
+
+
+def test_entries_after_until_are_left_for_the_next_run(news):
+    LOG.write_text("".join(f"2026-03-02T10:00:0{n}Z INFO {n}\n" for n in range(4)))
+    early = LOGS.replace("cursor: 'c'", "cursor: 'c', until: '2026-03-02T10:00:02Z'")
+    assert [[line[-1] for line in news(each)] for each in (early, LOGS)] == [["0", "1"], ["2", "3"]]

@@ -199,3 +199,10 @@ def test_an_entry_in_colour_among_plain_ones_is_its_own():
 def test_the_time_of_logging_is_preferred_to_that_of_what_is_logged():
     tree({"a.log": '{"created_at":"2020-01-01T00:00:00Z","logged_at":"2026-03-02T10:00:00Z"}\n'})
     assert value("fs.logs('a.log').next().value.time.getFullYear()", mounts=["."]) == 2026
+
+
+def test_a_flow_logs_header_and_an_empty_trail_are_no_entries():
+    flows = "version srcaddr dstaddr bytes start end action\n2 10.0.0.1 10.0.0.2 5 1772445600 1772445660 ACCEPT\n"
+    tree({"flows.log": flows, "trail.json": '{"Records":[]}'})
+    script = "fs.logs('*').map(({time, fields}) => [time, fields.action]).toArray()"
+    assert value(script, mounts=["."]) == [["2026-03-02T10:00:00.000Z", "ACCEPT"]]

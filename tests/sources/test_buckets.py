@@ -228,6 +228,14 @@ def test_a_table_can_have_more_objects_than_a_process_usually_has_files_open(buc
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
 
+def test_a_folders_marker_a_jobs_leftovers_and_a_table_with_versions(bucket):
+    names = ("d/a.csv", "d/_temporary/0/b.csv", "delta/a.csv", "delta/_delta_log/0.json")
+    bucket.put({"app/d": "", **{f"app/{each}": CSV for each in names}})
+    calls = [f"fs.rows('{each}').toArray().length" for each in ("d", "d/**/*.csv")]
+    assert outcomes(*calls, **bucket.app) == [2, 2]
+    assert "Delta Lake" in failure("fs.sql('from delta')", **bucket.app)
+
+
 def test_a_cursor_gives_each_object_once_and_fetches_only_the_new(bucket):
     def news(most=99):
         script = f"fs.lines('**', {{cursor: 'c'}}).take({most}).toArray()"

@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+import re
 import uuid
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
@@ -15,11 +16,14 @@ from llmbox.sources.content import is_binary
 from llmbox.sources.shelf import SMALL, Shelf
 from llmbox.sources.spool import Spool
 from llmbox.sources.text import Decoder
+from llmbox.system.wording import cut
 
 WHAT = "a copy of a response"
 _AHEAD = 16 << 20
 _SNIFFED = 512
 _PATIENCE_SECONDS = 0.05
+_LATE_ERROR = re.compile(rb"(?m)^Code: \d+\. DB::Exception: .*\(version .*")
+_LATE_ERROR_SIZE, _LINES_AFTER_ERROR = 1 << 14, 3
 
 
 class Download:
@@ -80,6 +84,7 @@ class Download:
                         self.size = len(spool)
                         self._changed.notify_all()
                         await self._changed.wait_for(lambda: self.size < self._wanted)
+            _require_no_late_error(self.response, spool[-_LATE_ERROR_SIZE:])
         except asyncio.CancelledError:
             self._failure = CallError("ECANCELED", f"ECANCELED: {self.response.url} was given up")
         except Exception as error:  # it is raised when a reader gets that far
@@ -104,3 +109,12 @@ class Download:
             yield decoder.recode(piece) if decoder else piece
         if decoder:
             yield decoder.recode(b"", final=True)
+
+
+def _require_no_late_error(response: Response, end: bytes) -> None:
+    """ClickHouse has sent its 200 by the time that a long query fails, so it adds the error."""
+    is_clickhouse = "x-clickhouse-query-id" in response.headers or "csv" in response.media_type
+    found = _LATE_ERROR.search(end) if is_clickhouse else None
+    if found and end[found.end() :].count(b"\n") <= _LINES_AFTER_ERROR:
+        reason = cut(found[0].decode(errors="replace"), 500)
+        raise CallError("EHTTP", f"EHTTP: {response.url} failed after its first rows: {reason}")

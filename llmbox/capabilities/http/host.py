@@ -8,7 +8,7 @@ from pathlib import Path
 
 from llmbox.capabilities.http.client import Client
 from llmbox.capabilities.http.consent import Consent
-from llmbox.capabilities.http.hosts import PUBLIC, HostRule, Mode
+from llmbox.capabilities.http.hosts import PUBLIC, HostRule, Mode, not_narrowed
 from llmbox.capabilities.http.messages import Response, request_of
 from llmbox.capabilities.http.narrowing import Footprint
 from llmbox.capabilities.http.paging import Unread
@@ -37,7 +37,7 @@ class Http:
         self, hosts: Sequence[HostRule], is_open: bool, secrets: Sequence[Secret], scope: Scope
     ) -> None:
         self._keeper, self._consent = SecretKeeper(secrets), Consent(scope)
-        self._reach = Reach([*hosts, *self._keeper.hosts], is_open)
+        self._reach = Reach([*hosts, *not_narrowed(self._keeper.hosts, hosts)], is_open)
         self._client = Client(self._reach, self._keeper, scope.gate, self._consent)
         self._turns = asyncio.Semaphore(AT_ONCE)
         self._secrets = Secrets(secrets)
@@ -125,7 +125,8 @@ class Http:
                     _require_fits(body.tell() + len(piece), response.url)
                     await call.room.take(len(piece))
                     body.write(piece)
-        return response, body.getvalue(), notes
+        await self._unread.note_whole(response, whole := body.getvalue())
+        return response, whole, notes
 
 
 def _require_fits(size: int, url: str) -> None:

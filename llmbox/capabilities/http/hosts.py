@@ -115,6 +115,17 @@ def deciding(rules: Sequence[HostRule], path: str) -> HostRule | None:
     return min(deciders, key=lambda each: each.mode)
 
 
+def not_narrowed(of_secrets: Sequence[HostRule], allowed: Sequence[HostRule]) -> list[HostRule]:
+    """A secret that names just a host does not widen what --allow-host says of that host."""
+    narrow = [each for each in allowed if each.path or each.mode == Mode.READ]
+
+    def is_narrowed(rule: HostRule) -> bool:
+        is_bare = not (rule.path or rule.subdomains) and rule.mode == Mode.POST
+        return is_bare and any(x.names(rule.host, rule.port or x.port or 0) for x in narrow)
+
+    return [each for each in of_secrets if not is_narrowed(each)]
+
+
 def _starts_with(path: Segments, start: Segments) -> bool:
     return path[: len(start)] == start
 

@@ -23,6 +23,8 @@ _FOR_ANY_ORIGIN = ("content-type", "range", "if-range")
 _DEFAULTS = {"user-agent": f"llmbox/{__version__}", "accept": "*/*"}
 _OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
 _OVERRIDING_FIELD = re.compile(rb'(?:(?:^|&)_method=|name="_method"\s+)(\w+)')
+_LINK = re.compile(r'<([^<>]*)>((?:"[^"]*"|[^,"<])*+)')  # RFC 8288
+_PARAMETER = re.compile(r';\s*([\w*-]+)\s*=\s*("[^"]*"|[^;\s]*)')
 _FORBIDDEN_METHODS = ("CONNECT", "TRACE", "TRACK")  # as on the web
 
 
@@ -119,19 +121,28 @@ class Response:
 
     @property
     def charset(self) -> str | None:
-        encoding = webencodings.lookup(self._parsed.charset_encoding or "")
+        wanted = httpx2.Headers({"content-type": self.headers.get("content-type", "")}, "utf-8")
+        named = httpx2.Response(self.status, headers=wanted).charset_encoding
+        encoding = webencodings.lookup(named or "")
         return encoding.name if encoding else None
 
     @property
     def next_page(self) -> Target | None:
-        links = self._parsed.links.values()
-        urls = (x["url"] for x in links if "next" in x.get("rel", "").lower().split())
-        return Target.parse(url, self.request.target) if (url := next(urls, None)) else None
+        """httpx2's own `links` misses a URL with a semicolon, and a parameter with =."""
+        for url, rest in _LINK.findall(self.headers.get("link", "")):
+            given = {name.lower(): x.strip('"').lower() for name, x in _PARAMETER.findall(rest)}
+            is_empty = given.get("results") == "false"  # as Sentry marks the end
+            if "next" in given.get("rel", "").split() and not is_empty:
+                return Target.parse(url, self.request.target)
+        return None
 
     @property
-    def _parsed(self) -> httpx2.Response:
-        wanted = {x: self.headers[x] for x in ("content-type", "link") if x in self.headers}
-        return httpx2.Response(self.status, headers=httpx2.Headers(wanted, encoding="utf-8"))
+    def total(self) -> int | None:
+        """Of the records in all pages, if a header gives it."""
+        of_range = re.fullmatch(r"(?:items )?[\d*-]+/(\d+)", self.headers.get("content-range", ""))
+        given = (self.headers.get(each, "") for each in ("x-total-count", "x-total", "x-wp-total"))
+        text = of_range[1] if of_range else next(filter(None, given), "")
+        return int(text) if re.fullmatch("[0-9]{1,15}", text) else None
 
 
 def request_of(call: Call, url: str, body: bytes) -> Request:

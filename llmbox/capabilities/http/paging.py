@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from itertools import islice
 from urllib.parse import parse_qsl, unquote
 
-from llmbox.capabilities.http.downloads import Download
+from llmbox.capabilities.http.downloads import WHAT, Download
 from llmbox.capabilities.http.messages import Request, Response
 from llmbox.errors import CallError
 from llmbox.formats.jobs import LookForMore
 from llmbox.formats.parts import PageFacts
 from llmbox.notes import Note
-from llmbox.reader.client import Reader, Supply
+from llmbox.reader.client import Opened, Reader, Supply
+from llmbox.sources.spool import Spool
 from llmbox.system.wording import cut
 
 _MAX_EXAMINED = 64 << 20  # a larger response is no page
@@ -24,6 +25,10 @@ _MAX_WARNINGS, _RECENT, _MAX_CURSOR = 5, 20, 1 << 16
 _PAGING_FIELD = re.compile(
     r"(?i)page|cursor|offset|token|after|before|start|skip|from|since|next|marker|limit|^p$|scroll"
 )
+_FIELD = re.compile(
+    r"""\b(\w{1,40})\\?"? ?[:=] ?(?:\\?"[^"]*"|\[[^\]]*\]|\{[^{}]*\}\}*|[^\s,&)}]*)"""
+)
+_PAGING_KEY = re.compile(rb'(?i)(?:next|total|count|cursor|more|page|after|offset|continu)\w*"')
 
 
 @dataclass
@@ -44,22 +49,34 @@ class Unread:
 
     async def note(self, download: Download, first: Request, is_followed: bool) -> None:
         """Of a page that was read to its end. `first` is the request that led to it by links."""
-        response, facts = download.response, await self._facts(download)
+        is_examined = download.size <= _MAX_EXAMINED
+        opened, _held = await download.opened(download.response.url)
+        facts = await self._facts(opened) if is_examined else PageFacts()
+        self._add(download.response, facts, first, is_followed)
+
+    async def note_whole(self, response: Response, body: bytes) -> None:
+        """Of one that a script got as it is. Most are not worth asking the reader about."""
+        may_be_page = response.next_page or response.total or _PAGING_KEY.search(body)
+        if response.is_ok and "json" in response.media_type and (may_be_page or self._listings):
+            (spool := Spool(WHAT)).add(body)
+            facts = await self._facts(Opened(response.url, spool.descriptor))
+            self._add(response, facts, response.request, is_followed=False)
+
+    def _add(self, response: Response, facts: PageFacts, first: Request, is_followed: bool) -> None:
         listing, link = self._listing_of(first), response.next_page
         if (page := (response.url, response.request.body)) not in self._pages:
             self._pages.add(page)
             listing.records += facts.records
-        listing.total, listing.sign, listing.cursor = facts.total, facts.sign, facts.cursor
+        listing.total = facts.total or (response.total if facts.records else None)
+        listing.sign, listing.cursor = facts.sign, facts.cursor
         if link and is_followed:  # the last page speaks for them all
             listing.total, listing.sign = None, ""
         elif link:
             listing.sign, listing.cursor = 'a Link header with rel="next"', link.url
 
-    async def _facts(self, download: Download) -> PageFacts:
-        if download.size <= _MAX_EXAMINED:
-            opened, _held = await download.opened(download.response.url)
-            with suppress(CallError):
-                return (await self._reader.ask(LookForMore(), Supply.of(opened)))[0]
+    async def _facts(self, opened: Opened) -> PageFacts:
+        with suppress(CallError):
+            return (await self._reader.ask(LookForMore(), Supply.of(opened)))[0]
         return PageFacts()
 
     def _listing_of(self, request: Request) -> _Listing:
@@ -72,7 +89,7 @@ class Unread:
                 return each
         path, _, query = request.target.path.partition("?")
         fields = sorted(each for each in parse_qsl(query) if not _PAGING_FIELD.search(each[0]))
-        key = request.target.origin, re.sub(r"/page/\d+", "", path), *fields
+        key = request.target.origin, re.sub(r"/page/\d+", "", path), *fields, _asked(request)
         return self._listings.setdefault(key, _Listing(request.target.url))
 
     def warn(self, response: Response, text: str) -> None:
@@ -94,3 +111,10 @@ class Unread:
         for note in notes:
             self._on_note(note)
         return "".join(each.line for each in notes)
+
+
+def _asked(request: Request) -> str:
+    """Its body, without what may choose a page."""
+    body = request.body[:_MAX_CURSOR].decode(errors="replace")
+    kept = _FIELD.sub(lambda found: "" if _PAGING_FIELD.search(found[1]) else found[0], body)
+    return re.sub(r"[\W\d_]+|variables", "", kept)

@@ -158,6 +158,10 @@ class Responses(Source):
         if len(seen) == MAX_PAGES:
             reason = f"it has over {MAX_PAGES:,} pages. Ask for larger pages, or for less"
             raise CallError("EFBIG", f"EFBIG: {page.name} was not read to its end: {reason}")
+        if response.request.body:
+            self._unread.warn(
+                response, "has a next page, which was requested by GET, with no body."
+            )
         seen.add(target.url)
         if not page.following:
             request = response.request.following(target)

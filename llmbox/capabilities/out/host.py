@@ -52,7 +52,7 @@ class Out:
     async def _take(self, call: Call) -> Result:
         name = self._place.path if self._place else f"output.{self._wanted}"
         with disk.node_errors(name):
-            made = await row_file(self._queries, call, name, self._place)
+            made = await row_file(self._queries, call, name, self._place, is_rewrite=False)
         self._latest, self._was_called = (call, made), True
         self._scope.outcome.owes_rows = False
         return Result(bool(self._scope.asked), notes=made.notes)

@@ -133,6 +133,8 @@ class OldTable:
                 if len(cells[name]) < _MOST_SPELLINGS:
                     cells[name].update(texts)
         self._learn_numbers(cells, source.delimiter)
+        if not layout.is_rewrite:
+            return
         self._totals = [*totals.left_out]
         self._labels = {label_of(cells) for _, cells in self._totals}
         if first and names == layout.columns:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from itertools import takewhile, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
+from llmbox.formats.cells.figures import figure
 from llmbox.formats.grid import grid
 from llmbox.formats.grid.headers import Heading, Numbered
 from llmbox.formats.parts import Piece, TableOptions
+from llmbox.notes import Tally, Topic
 from llmbox.sources.content import Content
 from llmbox.system.wording import count, cut, some
 
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
 
 MAX_CELLS = 10_000_000
 _MAX_COLSPAN = 1000  # as in the standard
+_SPANNING = Topic(
+    "numbers that span rows", "Each is in its first row only, so that sums hold.", "remark"
+)
 _START = re.compile(
     r"(?is)\s*(?:(?:<\?xml[^>]*>|<!--.*?-->)\s*)*+"
     r"<(?:!doctype\s+html|html|head|body|table|meta|title|style|div|h[1-6]|p)[\s>/]"
@@ -55,6 +60,12 @@ def _cells(content: Content, options: TableOptions) -> Iterator[Numbered | Headi
     page = parsed(content, options.encoding)
     for mark in [] if options.raw else reversed(page.css("sup.reference, sup > a[href^='#']")):
         mark.decompose()  # of a footnote, which would spoil a number
+    for old in [] if options.raw else reversed(page.css("td del, td s, td strike")):
+        if old.parent and old.parent.text().strip() != old.text().strip():
+            old.decompose()  # as an old price is, beside the new one
+    for raised in page.css("td sup"):
+        if raised.text().strip().isdigit() and raised.prev and raised.prev.text()[-1:].isdigit():
+            raised.insert_before("^")  # or 10 and 3 would be 103
     table = _choose(content, [*_tables(page.css("table, h1, h2, h3, h4"))], options.sheet)
     levels = len([*takewhile(_is_headings, table.rows)])
     levels *= options.header is None and levels < len(table.rows) + (levels == 1)
@@ -115,12 +126,14 @@ def _is_headings(row: "list[LexborNode]") -> bool:
 
 
 def _spread(content: Content, rows: "list[list[LexborNode]]", levels: int) -> Iterator[list[str]]:
-    """A cell counts in each row that it spans. Across columns, only a heading is repeated."""
+    """A label counts in each row that it spans, and an amount only in its first, so that sums hold.
+
+    Across columns, only a heading is repeated.
+    """
     from llmbox.formats.html.pages import one_line
 
-    above: dict[
-        int, tuple[int, str]
-    ] = {}  # by column: the row that a cell reaches to, and its text
+    above: dict[int, tuple[int, str]] = {}  # by column: the row that a cell reaches, and its text
+    tally = Tally()
     total = 0
     for at, row in enumerate(rows):
         above = {column: each for column, each in above.items() if each[0] > at}
@@ -129,14 +142,22 @@ def _spread(content: Content, rows: "list[list[LexborNode]]", levels: int) -> It
             while column in texts:
                 column += 1
             text, height = one_line(cell), _span(cell, "rowspan") or len(rows)
+            is_amount = height > 1 and column and cell.tag == "td" and _is_amount(text)
+            if is_amount:
+                tally.add(_SPANNING, f"row {at + 1}")
             for step in range(min(_span(cell, "colspan") or 1, _MAX_COLSPAN)):
                 texts[column + step] = text if at < levels or not step else ""
                 if height > 1:
-                    above[column + step] = at + height, texts[column + step]
+                    above[column + step] = at + height, "" if is_amount else texts[column + step]
             if total + len(texts) > MAX_CELLS:
                 raise content.error("EFBIG", f"its table has over {MAX_CELLS:,} cells")
         total += (width := max(texts) + 1)
         yield [texts.get(each, "") for each in range(width)]
+    content.tell(tally)
+
+
+def _is_amount(text: str) -> bool:
+    return bool(figure(text)) and not re.fullmatch(r"(?:19|20)\d\d", text)
 
 
 def _span(cell: "LexborNode", name: str) -> int:

@@ -12,29 +12,36 @@ from llmbox.sources.content import Content
 
 _MAX_DEPTH, _MAX_KEYS = 4, 500
 _MAX_QUOTED = 200
-# These are matched with a key's path, in lower case and without _, - or @.
+# These are matched with a key's path, in lower case and without _, -, @ or "hydra:".
 _CURSOR = re.compile(
     r"(^|\.)(next(page|cursor|token|pagetoken|url|uri|link|pageurl|pageuri|marker|offset|key"
     r"|recordsurl|continuationtoken)?(\.(href|after|link|url|cursor))?"
-    r"|cursor|continuation(token)?|continue|after|offset|lastevaluatedkey\..*)$"
+    r"|cursor|continuation(token)?|continue|after(cursor)?|offset|lastevaluatedkey\..*)$"
 )
-_HAS_MORE = re.compile(r"(^|\.)(has(more|next)(pages?|results|items|data)?|more|istruncated)$")
-_IS_LAST = re.compile(r"(^|\.)(is)?last(page)?$")
+_EVEN_IF_EMPTY = re.compile(r"(?i)next_?page_?token|lastevaluatedkey")  # others never run out
+_HAS_MORE = re.compile(
+    r"(^|\.)((has(more|next)|more)(pages?|results|records|items|data)?"
+    r"|istruncated|exceededtransferlimit)$"
+)
+_IS_LAST = re.compile(r"(^|\.)((is)?last(page)?|endofstream)$")
 _TOTAL = re.compile(
     r"(^|\.)(total(count|results|size|items|records|rows|elements|entries|hits)?(\.value)?"
-    r"|count|numfound|nbhits|recordstotal)$"
+    r"|count|numfound|nbhits|numbermatched|recordstotal)$"
 )
 _PAGE = re.compile(r"(^|\.)(current)?page(number)?$")
 _PAGES = re.compile(r"(^|\.)((total|num|nb)?pages|pagecount|lastpage)$")
-_WRAPPING = re.compile(r"^$|^(meta\w*|pag\w+|links|hits|response\w*|result|data|info|cursors?)$")
+_WRAPPING = re.compile(
+    r"^$|^(meta\w*|pag\w+|links|hits|response\w*|result|data|info|cursors?|view)$"
+)
 
 
 def facts(content: Content) -> PageFacts:
-    """Only a single object with a list in it can be a page."""
-    if content.sample(100, None).lstrip().startswith("{"):
+    """Only a list, or a single object with a list in it, can be a page."""
+    if content.sample(100, None).lstrip().startswith(("{", "[")):
         scanner, found = Scanner(content.decode(content.unpacked(), None)), dict[str, Any]()
         with suppress(JsonError, RecursionError, ValueError):
-            scanner.peek()
+            if scanner.peek() == "[":
+                return PageFacts(sum(map(len, scanner.element_texts())))
             lists = [*_survey(scanner, "", found)]
             if lists and not scanner.peek():
                 return _judged(*max(lists, key=lambda each: each[1]), found)
@@ -65,7 +72,7 @@ def _judged(path: str, records: int, found: dict[str, Any]) -> PageFacts:
             key: value
             for key, value in found.items()
             if type(value) in kinds
-            and pattern.search(plain := re.sub(r"[_@-]", "", key.lower()))
+            and pattern.search(plain := re.sub(r"[_@-]|hydra:", "", key.lower()))
             and (
                 (beside and key.startswith(f"{beside}."))
                 or plain.startswith(("next.", "odata.", "total.", "lastevaluatedkey."))
@@ -81,9 +88,16 @@ def _judged(path: str, records: int, found: dict[str, Any]) -> PageFacts:
     signs += [key for key, value in values(_CURSOR, int).items() if value and "next" in key.lower()]
     signs += [*values(_PAGES, int)] if page and pages and page[0] < pages[0] else []
     # An order with its items has a total too, and an id.
-    totals = {} if "id" in found else values(_TOTAL, int)
+    is_record = "id" in found and not found.keys() & {"jsonrpc", "resourceType"}
+    totals = {
+        k: int(x)
+        for k, x in values(_TOTAL, int, str).items()
+        if re.fullmatch("[0-9]{1,15}", str(x))
+    }
+    totals = {} if is_record else totals
     total = max((x for k, x in totals.items() if x > records or "total" in k.lower()), default=None)
-    if not (signs and (records or flags)):
+    is_sure = records or flags or any(map(_EVEN_IF_EMPTY.search, signs))
+    if not (signs and is_sure):
         return PageFacts(records, total if records else None)
     key = max(signs, key=lambda each: isinstance(found[each], str))
     sign = key if len(shown := json.dumps(found[key])) > _MAX_QUOTED else f"{key}: {shown}"

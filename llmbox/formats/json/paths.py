@@ -18,6 +18,7 @@ _RECORDS = re.compile(r"\[\s*[\[{]")
 _OBJECTS = re.compile(r"\[\s*\{")
 _EMPTY = re.compile(r"\[\s*\]")
 _LIST_KEY = re.compile(r"(?i)(^|\.)(data|items|results?|records|rows|hits|value|entries|features)$")
+_ASIDE = re.compile(r"(?i)(^|\.)(warnings|_?links)$")  # beside a list of records that is empty
 _NEXT_PAGE = re.compile(r"(?i)(^|\.)(next_?(page|token|cursor|url|link)\w*|has_?more|_scroll_id)$")
 _PAGING = re.compile(
     r"(?i)next|cursor|continuation|pagina|paging|has_?more|total_?(count|results|pages|size)"
@@ -116,6 +117,8 @@ def only_records(content: Content, options: TableOptions) -> str | None:
     with suppress(JsonError, RecursionError, CallError):
         scanner.peek()
         survey("", 1)
+        if any(map(_LIST_KEY.search, empty)):
+            arrays[:] = [each for each in arrays if not _ASIDE.search(each)]
         if not arrays and (lists := _lists_among(empty, others, bool(content.remote))):
             return None if is_lines or scanner.peek() else lists[0]
         if len(arrays) == 1:

@@ -194,7 +194,7 @@ def _fill(sheet: Any, content: Content, layout: Layout, old: Content) -> None:
         {name: cells[row][at]._style for name, at in places.items() if row < len(cells)}
         for row in (0, 1)
     )
-    is_rewrite = bool(known) and not places.keys().isdisjoint(layout.columns)
+    is_rewrite = layout.is_rewrite and bool(known) and not places.keys().isdisjoint(layout.columns)
     options = TableOptions(sheet=sheet.title)
     missing = (
         {label_of(x[1]): x for x in left_out(old, options, workbooks.cells)} if is_rewrite else {}

@@ -4,6 +4,7 @@
 const { Entry } = require("entries/entry");
 const { merged, reordered, roomFor } = require("entries/order");
 const { OPTIONS, Reading } = require("entries/reading");
+const { Selection } = require("entries/selection");
 const { known } = require("reading/options");
 const { Items } = require("reading/streams");
 
@@ -24,22 +25,25 @@ function* inOrder(reading) {
   }
 }
 
-function* following(reading) {
+// A file's cursor stays before its first entry that is too late, which the next run then gets.
+function* following(reading, until) {
+  const stopped = new Set();
   for (const batch of inOrder(reading)) {
     for (const record of batch) {
+      if (record.time >= until) stopped.add(record.file);
+      if (stopped.has(record.file)) continue;
       const isUnbroken = record.envelope === null; // by the lines of another source
       record.file.feed.taken = record.line + (isUnbroken ? record.lines - 1 : 0);
       yield new Entry(record);
     }
   }
-  for (const { feed } of reading.files) feed.finish();
+  for (const file of reading.files) if (!stopped.has(file)) file.feed.finish();
 }
 
 exports.logs = (space, args, given) => {
   const options = known(`${space}.logs`, given, space === "fs" ? [...OPTIONS, "cursor"] : OPTIONS);
-  const reading = new Reading(space, args, options);
-  if (options.cursor !== undefined) return following(reading);
-  return new Items(inOrder(reading), (record) => new Entry(record));
+  if (options.cursor === undefined) return new Items(inOrder(new Reading(space, args, options)), (record) => new Entry(record));
+  return following(new Reading(space, args, { ...options, until: undefined }), new Selection(options, options).until);
 };
 
 exports.inOrder = inOrder;

@@ -8,6 +8,7 @@ const { Record } = require("shapes/record");
 const DIRECTIVE = /^#[A-Za-z-]+:? ?/;
 const FIELDS = /^#[Ff]ields:?[ \t]+(.*)/;
 const HEADING = /^[^\d\s{[][^\n]{0,60}$|^$/u;
+const FLOW_HEADER = /^(?=.*\bsrcaddr\b)[a-z\d-]+(?: [a-z\d-]+)+$/; // of a VPC's flow log
 const MOST_LINES = 1000; // in one row, after which a quote is taken to be a stray one
 // So that a request has the same fields in any log.
 const USUAL_NAMES = { "c-ip": "ip", "cs-method": "method", "cs-uri-stem": "url", "sc-status": "status", elb_status_code: "status" };
@@ -95,7 +96,7 @@ function withHeader(lines, assume) {
     return new Columns({ name: "W3C", delimiter, columns: named[1].trim().split(/\s+/), header: DIRECTIVE }, lines, assume);
   }
   const [header, first] = lines;
-  for (const delimiter of first === undefined ? [] : ",;\t|") {
+  for (const delimiter of first === undefined ? [] : FLOW_HEADER.test(header) ? " " : ",;\t|") {
     const columns = cutter(delimiter)(header).map((each) => each.trim());
     const fits = (line) => isInQuotes(line) || cutter(delimiter)(line).length === columns.length;
     if (columns.length < 2 || !columns.every((each) => HEADING.test(each) && !/\d:\d\d/.test(each)) || !fits(first)) continue;

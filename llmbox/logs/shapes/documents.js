@@ -128,6 +128,7 @@ function exportOf(lines, assume) {
   const isOnLines = ofJson(lines.find(Boolean)) !== null;
   const top = isOnLines ? lines.slice(0, 20).map(ofJson).filter(Boolean) : sampleAt((path) => path === "").map(({ fields }) => fields);
   if (hasTimes(top) && !top.some((fields) => Array.isArray(fields.logEvents ?? fields.Records))) return isOnLines ? null : new Export("", top, assume);
+  if (top.length === 1 && top[0].Records?.length === 0) return new Export('"Records"[', [], assume);
   const inArrays = sampleAt((path) => path.endsWith("[") && path.split('"').length < 2 * MOST_DEEP);
   for (const [path, found] of Map.groupBy(inArrays, (each) => each.path)) {
     const records = found.map(({ fields }) => unwrapped(fields));

@@ -11,9 +11,9 @@ from llmbox.reader.job import Found
 from llmbox.sources import globs
 from llmbox.sources.buckets.names import Address, Names, Object, is_plain
 from llmbox.sources.file_kinds import HAS_PARTS
-from llmbox.sources.mounts.expanding import is_marker, tables_among
 from llmbox.sources.mounts.listing import HIDDEN
 from llmbox.sources.source import Use
+from llmbox.sources.table_folders import is_marker, is_unfinished, require_plain_table, tables_among
 
 if TYPE_CHECKING:
     from llmbox.sources.buckets.client import Client
@@ -95,10 +95,13 @@ class Finder:
         if (use == "file" or not re.search(r"[*?]", _outermost(address))) and (
             named := await self.file(address)
         ):
-            yield named
-            return
+            is_marker_only = not (named.object.size or use in ("file", "files"))
+            if not (is_marker_only and await self.is_folder(address)):  # some tools mark one so
+                yield named
+                return
         if is_glob := use != "file" and bool(_WILD.search(address.key[len(address.mount.key) :])):
             found = (await self.glob(address, skipped))[0]
+            found = [x for x in found if not is_unfinished(x.object.name, name, use, skipped)]
         elif use in ("file", "files"):
             if await self.is_folder(address):
                 raise CallError("EISDIR", f"EISDIR: '{name}' is a folder. Use a glob", path=name)
@@ -156,6 +159,7 @@ class Finder:
         objects = (await self.inside(folder, skipped, by_folder=False)).objects
         if use != "tables" or not objects:
             return [Wanted(each, "walked") for each in objects]
+        require_plain_table(folder.name, [each.name for each in objects])
         by_name = {x.name: x for x in objects if not is_marker(x.name, folder.name)}
         return [Wanted(by_name[each], "matched") for each in tables_among([*by_name], folder.name)]
 

@@ -1,7 +1,5 @@
 """The files that a path, a glob or a folder stands for."""
 
-import os
-import re
 from collections.abc import AsyncGenerator, AsyncIterator
 from typing import NamedTuple
 
@@ -16,6 +14,7 @@ from llmbox.sources.mounts.ignores import Ignores
 from llmbox.sources.mounts.listing import Entry
 from llmbox.sources.mounts.mounts import Mounts, Place
 from llmbox.sources.source import Use
+from llmbox.sources.table_folders import is_marker, is_unfinished, require_plain_table, tables_among
 
 _FOLDERS = Topic("skipped folders", "A glob with ** goes into them.")
 _LINKS = Topic("skipped links to folders", "Name one to search it.")
@@ -67,7 +66,8 @@ class Expansion:
                     yield named(mounts, name)
                 else:
                     for found in await self._matching_files(name):
-                        yield Wanted(found.path, "matched", found.place, found.inner)
+                        if not is_unfinished(found.path, name, self._use, self.skipped):
+                            yield Wanted(found.path, "matched", found.place, found.inner)
 
     async def _matching_files(self, pattern: str) -> list[Entry]:
         found = await listing.glob(self._mounts, pattern, self.skipped)
@@ -80,7 +80,9 @@ class Expansion:
         return sorted(files, key=lambda entry: globs.natural(entry.path))
 
     async def _tables_in(self, folder: str) -> list[Entry]:
-        files = {x.path: x async for x in self._walk(folder) if not is_marker(x.path, folder)}
+        entries = [each async for each in self._walk(folder)]
+        require_plain_table(folder, [each.path for each in entries])
+        files = {x.path: x for x in entries if not is_marker(x.path, folder)}
         return [files[each] for each in tables_among([*files], folder)]
 
     async def _walk(self, top: str) -> AsyncIterator[Entry]:
@@ -115,22 +117,6 @@ class Expansion:
         else:
             return entry.name != ".git"
         return False
-
-
-def is_marker(path: str, folder: str) -> bool:
-    return bool(re.search(r"/[_.]", path[len(folder) :]))
-
-
-def tables_among(paths: list[str], folder: str) -> list[str]:
-    """As Spark writes a table: files of one kind, beside markers such as _SUCCESS."""
-    kinds = {file_kinds.extension(os.path.basename(each)).lower() for each in paths}
-    if ".parquet" in kinds or len(kinds) == 1:
-        return [x for x in paths if len(kinds) == 1 or x.lower().endswith(".parquet")]
-    fault = "no files"
-    if kinds:
-        example = f"{os.path.basename(folder)}/*{max(kinds, key=lambda x: x[0] == '.')}"
-        fault = f"files of several kinds. Name some, as in '{example}'"
-    raise CallError("EISDIR", f"EISDIR: '{folder}' is a folder with {fault}", path=folder)
 
 
 def _is_data(entry: Entry) -> bool:

@@ -5,6 +5,7 @@ import itertools
 import json
 import resource
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -231,3 +232,70 @@ def test_a_readers_post_is_an_effect(serve):
     server = serve({"/": CSV})
     result = llmbox.run(f"[...http.rows('{server.url}', {{body: {{q: 1}}}})]", dry_run=True, **HTTP)
     assert (server.requests, len(result.receipt.skipped)) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("link", "count"),
+    [
+        ('<?page=2&f=a;b>; rel="next"', 2),
+        ('<?page=1>; rel=prev, <?page=2>; title="a=b, c"; Rel="next last"', 2),
+        ('<?page=2>; rel="next"; results="false"', 1),
+    ],
+)
+def test_a_link_is_read_as_its_standard_has_it(serve, link, count):
+    def respond(request):
+        return Page("n\n1\n", headers={"Link": link} if page_number(request) == 1 else {})
+
+    server = serve(SimpleNamespace(get=lambda *_: respond))
+    assert value(f"http.rows('{server.url}/').toArray().length", **HTTP) == count
+
+
+@pytest.mark.parametrize(
+    ("document", "headers"),
+    [
+        ({"items": [], "nextPageToken": "abc"}, {}),
+        ({"tickets": ROWS, "after_cursor": "abc", "end_of_stream": False}, {}),
+        ({"hydra:member": ROWS, "hydra:totalItems": 250}, {}),
+        ({"jsonrpc": "2.0", "id": 1, "result": {"items": ROWS, "total": "250"}}, {}),
+        (ROWS, {"X-Total-Count": "250"}),
+    ],
+)
+def test_a_page_that_is_fetched_whole_gets_the_warning_too(serve, document, headers):
+    page = Page(json.dumps(document), headers={"Content-Type": "application/json", **headers})
+    script = f"http.get('{serve({'/': page}).url}/').length"
+    assert "has more pages than were read" in llmbox.run(script, **HTTP).stderr
+
+
+def test_one_search_that_is_complete_does_not_speak_for_another(serve):
+    def respond(request):
+        asked = json.loads(request.body)
+        is_first = asked["q"] == "a" and "cursor" not in asked
+        return Page(json.dumps({"data": ROWS, "next_cursor": "abc" if is_first else None}))
+
+    url = serve({"/": respond}).url
+    search = f"for (const body of %s) http.data('{url}/', {{method: 'POST', body}})"
+    assert "more pages" in llmbox.run(search % "[{q: 'a'}, {q: 'b'}]", **HTTP).stderr
+    assert llmbox.run(search % "[{q: 'a'}, {q: 'a', cursor: 'abc'}]", **HTTP).stderr == ""
+
+
+def test_an_empty_list_has_no_rows(serve):
+    url = serve({"/": Page('{"items": [], "warnings": [{"text": "slow"}], "total": 0}')}).url
+    calls = (
+        f"http.rows('{url}/').toArray()",
+        f"http.sql(`select count(*) n, sum(a) a from '{url}/'`)",
+    )
+    assert outcomes(*calls, **HTTP) == [[], [{"n": 0, "a": None}]]
+
+
+def test_a_query_that_fails_after_its_first_rows_is_a_failure(serve):
+    error = "Code: 241. DB::Exception: Memory limit exceeded. (version 23.8)\n"
+    url = serve({"/": Page(CSV + error, headers={"X-ClickHouse-Query-Id": "1"})}).url
+    assert "Memory limit" in failure(f"http.rows('{url}/').toArray()", **HTTP)
+
+
+def test_a_secret_does_not_widen_a_narrow_grant(serve, monkeypatch):
+    monkeypatch.setenv("TOKEN", "made-up-Zx81kQp0")
+    url = serve({"/p": "ok", "/other": "ok"}).url
+    grants = {"allow_hosts": ["127.0.0.1/p:ro"], "secrets": ["TOKEN@127.0.0.1"]}
+    assert value(f"http.get('{url}/p')", **grants) == "ok"
+    assert "--allow-host" in failure(f"http.post('{url}/other', 'x')", **grants)
