@@ -218,3 +218,29 @@ def test_new_entries_name_the_one_client_that_they_are_all_from():
     write([*traffic(), *(denied(ONSET + 20 * n, ["/cart", "/pay"][n % 2]) for n in range(60))])
     [finding] = value(f"fs.compare('a.log', {SINCE})", **HERE)
     assert (finding["where"]["tenant"], "tenant=t7" in finding["text"]) == ("t7", True)
+
+
+def test_a_file_that_fell_silent_beside_others_but_not_files_that_follow_one_another():
+    entries = [(at, "info", "job done", {}) for at in range(3600)]
+    for host in range(4):
+        own = [each for each in entries[host::4] if host != 2 or each[0] < ONSET]
+        write(own, as_text, f"hosts/node{host}.log")
+        write(entries[900 * host : 900 * (host + 1)], as_text, f"parts/part{host}.log")
+    silent, parts = value("['hosts', 'parts'].map((x) => fs.compare(x).map((y) => y.text))", **HERE)
+    assert ("node2.log has vanished" in silent[0], parts) == (True, [])
+
+
+def test_the_onset_of_a_step_that_only_became_slow():
+    write(requests(slow="stock"))
+    assert value("fs.compare('a.log')", **HERE)[0]["where"] == {"service": "stock"}
+
+
+def test_a_slow_route_that_is_named_only_in_the_message():
+    def slow(fields, _):
+        fields["ms"] *= 5 if fields["route"] == "/search" else 1
+
+    write(
+        traffic(slow),
+        lambda time, *rest: f"{time} INFO GET {rest[2]['route']} took {rest[2]['ms']}ms",
+    )
+    assert "for /search: median" in value(f"fs.compare('a.log', {SINCE})", **HERE)[0]["text"]

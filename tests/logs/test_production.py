@@ -1,6 +1,7 @@
 """Logs as common programs and platforms write them. Every name and address is made up."""
 
 import json
+import re
 import time
 from typing import NamedTuple
 
@@ -395,7 +396,11 @@ def test_each_known_format_reads_its_sample_in_any_envelope(envelope):
     for number, row in enumerate(rows):
         lines = row["sample"].split("\n")
         tree({f"{number}.log": "".join(f"{ENVELOPES[envelope](line)}\n" for line in lines * 3)})
-        is_timed = "10:00:05" in row["sample"] or envelope in ("timestamps", "CRI", "Docker")
+        is_timed = re.search("10:00:05|1772445605", row["sample"]) or envelope in (
+            "timestamps",
+            "CRI",
+            "Docker",
+        )
         when = "2026-03-02T10:00:05.000Z" if is_timed else None
         expected[row["name"]] = [[1 + at * len(lines), when, row["level"]] for at in range(3)]
     entries = "fs.logs(`${n}.log`, {year: 2026, dates: 'mdy'}).map(e => [e.line, e.time, e.level]).toArray()"
@@ -431,3 +436,21 @@ def test_the_hour_that_repeats_in_autumn_is_in_order():
 def test_a_year_in_a_rotations_name_beats_the_files_date():
     tree({"syslog-20190304": "Mar  2 14:05:00 web app[1]: a\n"})
     assert value("fs.logs('syslog*').next().value.time", **HERE) == "2019-03-02T14:05:00.000Z"
+
+
+@pytest.mark.parametrize(
+    ("lines", "shown"),
+    [
+        ("/entry.sh: line 4:    12 Killed     python m.py", "Killed"),
+        ("Segmentation fault (core dumped)", "Segmentation fault"),
+        ("/app/a.js:4\n  x.y();\n    ^\n\nTypeError: no y\n    at main (/app/a.js:4:5)", "TypeError"),
+        ("@ ERROR unhandled\n  Npgsql.PostgresException (0x80004005): too many", "PostgresException"),
+        ("@ ERROR \n\n****\nFAILED TO START\n****\n\nDescription:\n\nThe port is in use.", "port is in use"),
+        ("@ %LINK-3-UPDOWN: Interface Gi0/1, changed state", "changed state"),
+    ],
+)  # fmt: skip
+def test_the_error_patterns_show_what_ended_a_program(lines, shown):
+    usual = "@ INFO working\n" * 10
+    tree({"a.log": f"{usual}{lines}\n{usual}".replace("@", "2026-03-02 10:00:05,000")})
+    [pattern] = value("fs.patterns('a.log', {level: 'error'}).map(x => x.pattern)", **HERE)
+    assert shown in pattern

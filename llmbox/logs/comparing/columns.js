@@ -16,6 +16,7 @@ const PLACES = [/^(?:service|svc)(?:[._-]?name)?$/i, /^(?:source|app(?:lication)
 class Column {
   items = [[], []];
   values = [[], []];
+  #byItem = null;
 
   // `key` is null for a wildcard, which has a `pattern`.
   constructor(name, key, pattern = null) {
@@ -37,6 +38,12 @@ class Column {
     this.hasNumbers = !isTime && most(NUMBER) && !NAMES_ONLY.test(this.key ?? "");
     this.hasNames = !isTime && distinct <= all.length / 3 && (!this.hasNumbers || distinct <= 3);
     this.distinct = distinct;
+  }
+
+  valueIn(item) {
+    if (this.key !== null) return item.fields[this.key];
+    this.#byItem ??= new Map(this.items.flatMap((items, side) => items.map((each, at) => [each, this.values[side][at]])));
+    return this.#byItem.get(item);
   }
 
   where(value) {
@@ -67,9 +74,20 @@ function wildcards({ record, group }, miner, take) {
   }
 }
 
+// Files that are written side by side, as each host's are, and not one after another.
+function areSideBySide(items) {
+  const timed = items.filter(({ time }) => Number.isFinite(time));
+  const firstOf = (some) => some.reduce((first, { time }) => Math.min(first, time), Infinity);
+  const [first, last] = [firstOf(timed), timed.reduce((latest, { time }) => Math.max(latest, time), -Infinity)];
+  const starts = [...Map.groupBy(timed, ({ record }) => record.file.family).values()].map(firstOf);
+  return starts.length > 2 && starts.filter((start) => start < first + (last - first) / 20).length >= 0.8 * starts.length;
+}
+
 exports.columnsOf = (items, miner, idKey) => {
+  const namesFiles = !Object.keys(items[0]?.fields ?? {}).some((key) => PLACES.some((form) => form.test(key))) && areSideBySide(items);
   const [fields, ofPatterns] = [new Map(), new Map()];
   for (const item of items) {
+    if (namesFiles) item.fields.file ??= item.record.file.family;
     for (const key in item.fields) {
       const value = item.fields[key];
       if (value === item.record.message || value === undefined || value === "" || key === idKey) continue;

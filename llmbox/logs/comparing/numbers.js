@@ -31,12 +31,23 @@ function isCounter(points) {
 function candidates(sides, groupings) {
   const all = [{ sides, where: {}, naming: "" }];
   for (const grouping of groupings) {
-    const [now, then] = sides.map((points) => Map.groupBy(points, ({ item }) => item.fields[grouping.key]));
+    const [now, then] = sides.map((points) => Map.groupBy(points, ({ item }) => grouping.valueIn(item)));
     for (const [value, points] of now.size > 1 ? now : []) {
-      if (value !== undefined && then.has(value)) all.push({ sides: [points, then.get(value)], where: grouping.where(value), naming: ` for ${grouping.naming(value)}` });
+      if (value !== undefined && then.has(value)) all.push({ sides: [points, then.get(value)], where: grouping.where(value), naming: ` for ${grouping.key === null ? value : grouping.naming(value)}` });
     }
   }
   return all;
+}
+
+function without(group, sides) {
+  const taken = new Set(group.sides.flat());
+  return sides.map((points) => points.filter((point) => !taken.has(point)));
+}
+
+// Whether there are enough other entries to tell, and they have not moved.
+function explainsAll(group, sides) {
+  const others = without(group, sides).map((points) => points.map(({ number }) => number));
+  return others[0].length >= group.sides[0].length && movement(others) === null;
 }
 
 function findingsOf(column, groupings, tried) {
@@ -48,24 +59,30 @@ function findingsOf(column, groupings, tried) {
   while (findings.length < MOST_FOR_A_COLUMN) {
     const moved = candidates(sides, groupings).map((each) => ({ ...each, ...movement(each.sides.map((points) => points.map(({ number }) => number))) }));
     const worth = ({ strength = 0, ratio }) => (strength / crowding >= needed(tried) ? strength * (1 + Math.abs(Math.log2(ratio))) : 0);
-    const best = moved.reduce((one, other) => (worth(other) > 1.2 * worth(one) ? other : one));
-    if (worth(best) === 0) break;
+    const strongest = moved.reduce((one, other) => (worth(other) > 1.2 * worth(one) ? other : one));
+    if (worth(strongest) === 0) break;
+    const groups = strongest === moved[0] ? moved.slice(1).filter(worth).toSorted((a, b) => worth(b) - worth(a)) : [];
+    const best = groups.slice(0, 3).find((group) => explainsAll(group, sides)) ?? strongest;
     const { name, from, to, ratio, strength, where, naming } = best;
     const odd = best.sides[0].filter(({ number }) => (to > from ? number > (from + to) / 2 : number < (from + to) / 2));
     const text = `${column.name}${naming}: ${name} ${figure(from)} → ${figure(to)}`;
     const example = odd[odd.length >> 1].item;
     findings.push({ kind: "number", text, brief: text, score: score(strength / crowding, ratio) * (to > from ? 1.4 : 0.8), where, example, members: [odd.map(({ item }) => item), []] });
-    const taken = new Set(best.sides.flat());
-    sides = sides.map((points) => points.filter((point) => !taken.has(point)));
+    sides = without(best, sides);
   }
   return findings;
 }
 
 exports.numberFindings = (columns) => {
-  const groupings = columns.filter(({ hasNames, key, distinct }) => hasNames && key !== null && distinct > 1 && distinct <= MOST_GROUPS).slice(0, MOST_GROUPINGS);
+  const few = columns.filter(({ hasNames, distinct }) => hasNames && distinct > 1 && distinct <= MOST_GROUPS);
+  const groupings = few.filter(({ key }) => key !== null).slice(0, MOST_GROUPINGS);
   const numeric = columns.filter(({ hasNumbers }) => hasNumbers);
   const tried = 2 * numeric.length * groupings.reduce((sum, { distinct }) => sum + distinct, 1);
-  return numeric.flatMap((column) => findingsOf(column, groupings.filter((each) => each !== column), tried));
+  return numeric.flatMap((column) => {
+    const inItsPattern = few.filter(({ key, pattern }) => key === null && pattern === column.pattern).slice(0, 2);
+    const own = [...groupings, ...inItsPattern].filter((each) => each !== column);
+    return findingsOf(column, own, tried * (1 + inItsPattern.length));
+  });
 };
 
 exports.movement = (sides) => movement(sides.map(sorted));

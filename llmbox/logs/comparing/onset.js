@@ -8,8 +8,19 @@ const { clipped } = require("patterns/patterns");
 const SLICES = 48;
 const MOST_SIGNS = 300;
 const LEAST_CHANGE = 2;
+const LEAST_WAIT = 5; // milliseconds
 const DURATION = /ms\b|time|latenc|durat|took|elapsed|wait|lag/i;
 const CHANGE = /deploy|roll(?:ed|ing)?[ -]?(?:out|back)|release|reload|reconfig|config|setting|chang|restart|migrat|upgrad|updated|flag|enabled|disabled|switch|failover|scal(?:ed|ing)|rotat|expired|version/i;
+
+// For each pattern, the entries after which their request waited much longer than it usually does.
+function waitSigns(items, times) {
+  const requests = Map.groupBy(items.filter(({ id }) => id !== undefined), ({ id }) => id).values().map((own) => own.toSorted((a, b) => a.time - b.time));
+  const waits = requests.flatMap((own) => own.slice(0, -1).map(({ time, group }, at) => ({ time, group, wait: own[at + 1].time - time })));
+  return [...Map.groupBy(waits, ({ group }) => group.root).values()].map((own) => {
+    const limit = LEAST_WAIT + LEAST_CHANGE * quantile(sorted(own.map(({ wait }) => wait)), 0.25);
+    return { hits: times(own.filter(({ wait }) => wait > limit)), all: times(own), weight: 1, isTrouble: true };
+  });
+}
 
 // Each sign is the times of some entries, beside those of all that could have been among them.
 function signsOf(items, errors, columns) {
@@ -25,7 +36,7 @@ function signsOf(items, errors, columns) {
       signs.push({ hits: times(own.filter((_, at) => numbers[at] > limit)), all: pool, weight: 1, isTrouble: DURATION.test(name) });
     }
   }
-  const common = signs.filter(({ hits }) => hits.length >= 5).toSorted((a, b) => b.weight * b.hits.length - a.weight * a.hits.length);
+  const common = [...signs, ...waitSigns(items, times)].filter(({ hits }) => hits.length >= 5).toSorted((a, b) => b.weight * b.hits.length - a.weight * a.hits.length);
   return [{ hits: times(errors), all, weight: 2, isApart: true }, { hits: all, all: null, weight: 0.5, isApart: true }, ...common.slice(0, MOST_SIGNS)];
 }
 

@@ -122,6 +122,19 @@ exports.KNOWN = [
     level: "warn",
   },
   {
+    name: "uWSGI",
+    pattern: line`\[pid: (?<pid>\d+)\|app: [^\]]*\] (?<ip>\S+) \([^)]*\) \{[^}]*\} \[(?<time>[^\]]+)\] (?<request>[A-Z]+ \S+) 
+      => generated (?<bytes>\d+) bytes in (?<ms>\d+) msecs (?:via \S+ )?\(\S+ (?<status>\d{3})\)`,
+    sample: "[pid: 12|app: 0|req: 3/3] 192.0.2.1 () {34 vars in 612 bytes} [Mon Mar  2 10:00:05 2026] POST /pay => generated 145 bytes in 31 msecs (HTTP/1.1 500) 2 headers",
+    level: "error",
+  },
+  {
+    name: "Squid",
+    pattern: line`(?<time>\d{10}\.\d{3}) +(?<ms>\d+) (?<ip>\S+) (?<result>[A-Z_]+)/(?<status>\d{3}) (?<bytes>\d+) (?<request>[A-Z_]+ \S+) (?<user>\S+) (?<peer>\S+)`,
+    sample: "1772445605.000  60012 192.0.2.1 TCP_MISS/503 4012 GET http://shop.example/x - HIER_NONE/- text/html",
+    level: "error",
+  },
+  {
     name: "nginx's error log",
     pattern: line`${TIME} \[${LEVEL}\] (?<pid>\d+)#\d+: (?:\*(?<connection>\d+) )?(?=(?:.*?, client: (?<ip>[^,]+), server: (?<server>[^,]*)
       (?:, request: ${quoted("request_line")})?(?:, upstream: ${quoted("upstream")})?(?:, host: ${quoted("host")})?)?)${MESSAGE}`,
@@ -157,6 +170,14 @@ exports.KNOWN = [
     pattern: line`(?:${TIME}|\d\d:[\d:.,]+) +(?:\[(?<thread>[^\]]*)\] +${LEVEL}|${LEVEL} +\[(?<thread>[^\]]*)\]) +(?<logger>[\w$.]+)(?: +-|:) ${MESSAGE}`,
     sample: "2026-03-02 10:00:05.000 [main] ERROR com.shop.Cart - could not save",
     level: "error",
+  },
+  {
+    name: "WebSphere",
+    isPlain: true,
+    pattern: line`\[[\d/]+ [\d:]+ \w+\] (?<thread>[\da-f]{8}) (?<logger>\S+) +(?<level>[AIWEFORCD123<>]) +${MESSAGE}`,
+    levels: { A: "info", O: "info", R: "error", C: "debug" },
+    sample: "[3/2/26 10:00:05:000 UTC] 00000001 WsServerImpl  A   WSVR0001I: Server open for e-business",
+    level: "info",
   },
   // Python
   {
@@ -271,5 +292,21 @@ exports.KNOWN = [
     pattern: line`(?:\[${TIME} +${LEVEL} +(?<logger>[\w:]+)\]|${TIME} +${LEVEL} (?<logger>\w+(?:::\w+)+):) ${MESSAGE}`,
     sample: "[2026-03-02T10:00:05Z WARN  shop::cart] slow save",
     level: "warn",
+  },
+  // Operating systems
+  {
+    name: "auditd",
+    pattern: line`(?:node=(?<host>\S+) )?type=(?<type>\S+) msg=audit\((?<time>\d+\.\d+):(?<serial>\d+)\): ?(?<prefix>.*?)(?:msg='(?<message>[^']*)'.*)?$`,
+    sample: "type=USER_AUTH msg=audit(1772445605.000:412): pid=12 uid=0 msg='op=PAM:authentication acct=\"ann\" res=success'",
+    level: null,
+  },
+  {
+    name: "macOS's log show",
+    isPlain: true,
+    pattern: line`${TIME} (?:0x[\da-f]+ +(?<level>Default|Info|Debug|Error|Fault|Activity) +0x[\da-f]+ +(?<pid>\d+) +\d+ +(?<app>[^:]+):
+      |(?<level>Df|I|Db|E|F|A) +(?<app>[^[]+)\[(?<pid>\d+):[\da-f]+\]) ${MESSAGE}`,
+    levels: { Default: "info", Df: "info", Activity: "info", A: "info", Db: "debug", Fault: "fatal" },
+    sample: "2026-03-02 10:00:05.000000+0000 0x1a2d     Fault       0x0                  321    0    cloudd: Missing entitlement",
+    level: "fatal",
   },
 ];

@@ -28,14 +28,15 @@ const PLAIN = "TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|SEVERE|FATAL|CRIT(?:IC
 const MARKED = raw`${PLAIN.toLowerCase()}|Warning|Error|Fatal`;
 const STATED = new RegExp(
   raw`^\W{0,6}(?:(?:npm |PHP )?(${PLAIN}|ERR(?=!))\b|(?:npm |PHP )?(${MARKED})(?: error)?(?:\[\w+\])?[:\]>])` +
-    raw`|[[<|](${PLAIN}|${MARKED}) *[\]>|]|\b(?:level|lvl|severity)"?[=:] ?"?(\w+)|:\d+(?::\d+|\))?: (warning|error|fatal)\b`,
+    raw`|[[<|](${PLAIN}|${MARKED}) *[\]>|]|\b(?:level|lvl|severity)"?[=:] ?"?(\w+)|:\d+(?::\d+|\))?: (warning|error|fatal)\b` +
+    raw`|(?:\t|=\S+ )(${PLAIN})(?:\t|: )|%[A-Z][A-Z\d_-]{1,30}-([0-7])-[A-Z\d_]+:`, // the last is Cisco's
 );
 
-const CRASHES = raw`panic(?:ked)?|segfault|segmentation fault|core dumped|out of memory|oom-kill(?:er|ed)?`;
+const CRASHES = raw`panic(?:ked)?|segfault|segmentation fault|core dumped|out of memory|oom-kill(?:er|ed)?|soft lockup|code=(?:killed|dumped)|\d+ killed(?= {2})|^killed$`;
 const FAILURES = [
   raw`errors?|errored|fail(?:ed|s|ing|ures?)?|fatal|exception|traceback|crash(?:ed)?|abort(?:ed|ing)|${CRASHES}`,
   raw`cannot|can't|could not|couldn't|unable to|refused|denied|timed out|deadlock|unreachable|is down`,
-  raw`no such file|command not found|no space left|undefined reference|not ok`,
+  raw`no such file|command not found|no space left|undefined reference|not ok|no server available|status=bounced|res=failed|unroute?able`,
   raw`(?:exit(?:ed)?(?: with)?(?: exit)?(?: code| status)?|return code|status)[ :=]+(?:[1-9]\d?|1[23]\d|255)(?![\w/])`,
 ].join("|");
 // Not as part of a name, a path or a URL; and not where there were none.
@@ -44,7 +45,7 @@ const FAILURE = new RegExp(
     raw`(?![\w/\\@-]|\.\w|"? ?[=:] ?(?:0(?![\w.])|<?nil|null|none|false|""|\[\]))`,
   "i",
 );
-const THROWN = /(?<![\w/-])(?:[\w$]+(?:\.|::)){0,12}[A-Z]\w{0,60}(?:Exception|Error)(?=:|$| \[)|^\s*[✗✘✖×] /;
+const THROWN = /(?<![\w/-])(?:[\w$]+(?:\.|::)){0,12}[A-Z]\w{0,60}(?:Exception|Error)(?=:|$| \[| \(.*\):)|^\s*[✗✘✖×] /;
 const CAUTION = /(?<![\w./\\=?&#@-])(?<!\b(?:0|no) )(?:warning|deprecated)(?![\w/\\@-]|\.\w)/i;
 const PASSED = /^\s*(?:[✓✔√]|ok \d|PASS(?:ED)?\b)|(?:\.\.\. ok|PASSED)\s*(?:\[ *\d+%\])?$/;
 const GLANCE = 400;
@@ -59,7 +60,7 @@ const ofName = (name) => BY_CODE.get(codeOf(name));
 
 function stated(text) {
   const found = STATED.exec(text.length > GLANCE ? text.slice(0, GLANCE) : text);
-  return found && named(found[1] ?? found[2] ?? found[3] ?? found[4] ?? found[5]);
+  return found && (found[7] ? BY_SEVERITY[found[7]] : named(found[1] ?? found[2] ?? found[3] ?? found[4] ?? found[5] ?? found[6]));
 }
 
 function ofWords(whole) {

@@ -12,8 +12,10 @@ const FRAME = new RegExp(
 const GOES_ON = /^(?:During handling of|The above exception|[Ss]tack (?:back)?trace:$|\[stacktrace\]|note: (?:run with|Some details)|[\]})][,;\])}"]*$)/;
 const GO = /^(?:goroutine \d+ .*\]:$|created by |\[signal |exit status \d)/;
 const GO_CALL = /^[\w./*()[\]%@-]+\(.*\)$/;
-const EXCEPTION = /^[\w$.]*(?:Exception|Error|Throwable|Interrupt|Exit)\b(?: \[\w+\])?(?::|$)/;
-const CRASH = /^(?:panic: |fatal error: |Exception in thread |Unhandled [Ee]xception|thread '.*' .*panicked)/;
+const EXCEPTION = /^(?:[\w$.]|::)*(?:Exception|Error|Throwable|Interrupt|Exit)\b(?: \[\w+\]|(?<=\w{6}) \(.*?\))?(?::|$)/;
+const CAUSE = /^(?:ORA-\d+: |Completed 5\d\d )/;
+const TAG = /^\[[\da-f-]{32,36}\] +/; // which Rails puts before each line
+const CRASH = /^(?:panic: |fatal error: |Exception in thread |Unhandled [Ee]xception|thread '.*' .*panicked|(?:\S+: line \d+: +\d+ )?(?:Killed|Segmentation fault|Bus error|Aborted)(?:$| {2}| +\(core))/;
 const OPENS = /[({[]$/;
 const UNFINISHED = /[:,({[\\]\s*$/;
 const ANY_TRACE = /^(?:panic|fatal error): |^Traceback \(most|^goroutine \d+ \[|^\s+at \S.*[\d)]$/m;
@@ -42,7 +44,22 @@ function asTrace(text, entry, isTimed) {
 }
 
 // `habits` are those of the entry's source: see shapes/dialects.js.
-exports.continues = (text, entry, { isTimed, isLevelled, spansLines, isStrict }) => {
+exports.continues = (text, entry, habits) => {
+  const doesContinue = belongs(text, entry, habits);
+  if (doesContinue && !entry.format.spansLines) complete(entry.describe(), text.trim().replace(TAG, ""));
+  return doesContinue;
+};
+
+// An entry whose first line gives no message, or no level, takes them from a later one.
+function complete(entry, text) {
+  if (entry.message.trim() === "" && /\p{L}/u.test(text)) {
+    entry.message = text;
+    entry.level ??= ofWords(text);
+  }
+  if (entry.level === null && (EXCEPTION.test(text) || CAUSE.test(text))) entry.level = "error";
+}
+
+function belongs(text, entry, { isTimed, isLevelled, spansLines, isStrict }) {
   if (text.trim() === "") return !isStrict || entry.lines > 1;
   const verdict = asTrace(text, entry, isTimed);
   if (verdict !== undefined || isStrict) return verdict ?? false;
@@ -55,12 +72,14 @@ exports.continues = (text, entry, { isTimed, isLevelled, spansLines, isStrict })
   }
   if (!(isTimed || isError(level)) || stated(text.slice(0, 12)) !== null) return false;
   return UNFINISHED.test(above) || (isTimed && (spansLines || (isTrouble(level) && entry.trail !== "ended" && entry.lines > 1)));
-};
+}
 
 // The line of an entry that names its exception. Python puts it last.
 exports.exceptionIn = ({ more, trail }) => {
-  const lines = more.slice(trail === "ended" ? -2000 : 0).split("\n", 50).map((line) => line.trim());
-  return (trail === "ended" ? lines.findLast((line) => EXCEPTION.test(line)) : lines.find((line) => EXCEPTION.test(line))) ?? "";
+  const lines = more.slice(trail === "ended" ? -2000 : 0).split("\n", 50).map((line) => line.trim().replace(TAG, ""));
+  const thrown = trail === "ended" ? lines.findLast((line) => EXCEPTION.test(line)) : lines.find((line) => EXCEPTION.test(line));
+  const described = lines.indexOf("Description:"); // as Spring Boot explains a failed start
+  return thrown ?? lines.find((line) => CAUSE.test(line)) ?? (described < 0 ? "" : (lines.slice(described + 1).find(Boolean) ?? ""));
 };
 
 // Of a sample: whether it could be nothing but part of the entry above.
