@@ -205,8 +205,10 @@ class Conversation:
     def _add(self, reply: Reply) -> None:
         message = self._nothing if reply.message.is_empty else reply.message
         schema = self.wording.schema
-        self.steps = steps_of(message, takes_json=schema is not None)
-        found = self.steps and not message.calls and find_script(message.text)
+        has_called = self._uses_tools and any(each.calls for each in self.messages)
+        self.steps = steps_of(message, schema is not None, has_called)
+        is_run = any(each.code is not None for each in self.steps)
+        found = is_run and not message.calls and find_script(message.text)
         self.messages.append(replace(message, text=found.kept) if found else message)
         self.tokens = reply.usage.input_tokens + reply.usage.output_tokens
 

@@ -31,6 +31,7 @@ _CODE_IN_TAGS = re.compile(
 _JSON_START = re.compile(r"(?m)^[ \t]*(?:<\|python_tag\|>|\[TOOL_CALLS\])? ?(?=\{|\[\s*\{)")
 _BEGINS_A_CALL = re.compile(rf'\s*\{{\s*"name"\s*:\s*"{tool.NAME}"\s*,\s*"(arguments|parameters)"')
 _ARGUMENT_KEYS = ("arguments", "parameters", "input", "args", "action_input")
+_ANNOUNCES = re.compile(r"(?i)\b(?:let me|let's|I'll|I will|I am going to)\b")
 _LONGEST_LEAD = 200
 
 
@@ -67,14 +68,20 @@ def find_script(reply: str) -> Found | None:
         "tool_code",
     ):
         block = _fenced(lines, *plain[0][:2])
-        return (
-            _json_call(block.code or "", block.prose, mended)
-            if block.kept.strip() == mended.strip()
-            else None
-        )
+        found = _json_call(block.code or "", block.prose, mended)
+        if block.kept.strip() == mended.strip():
+            return found
+        is_meant = found and not found.may_be_data and _ANNOUNCES.search(block.prose)
+        return Found(None, block.prose, mended) if is_meant else None
     if bare := _JSON_START.search(mended):
         return _json_call(mended[bare.end() :], mended[: bare.start()].strip(), mended)
     return None
+
+
+def may_be_quoted(found: Found, reply: str) -> bool:
+    """Whether the script could be code that an answer shows."""
+    goes_on = len(reply.replace("\r", "").strip()) > len(found.kept.strip())
+    return bool(found.prose) and (goes_on or not _USES_SANDBOX.search(found.code or ""))
 
 
 def _json_call(text: str, prose: str, reply: str) -> Found | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from llmbox.agent.replies import find_script
+from llmbox.agent.replies import find_script, may_be_quoted
 from llmbox.providers import tool
 from llmbox.providers.protocol import Message, ToolCall
 from llmbox.system.wording import fenced
@@ -19,13 +19,16 @@ class Step:
     fault: str = ""  # for the person, and for the notes
 
 
-def steps_of(reply: Message, takes_json: bool = False) -> list[Step]:
-    """None at all, if it is an answer. With `takes_json`, the answer is to be JSON."""
+def steps_of(reply: Message, takes_json: bool = False, has_called: bool = False) -> list[Step]:
+    """None at all, if it is an answer. With `takes_json`, the answer is to be JSON.
+
+    A model that `has_called` the tool knows how to, so code in its prose is not run unasked.
+    """
     if reply.calls:
         return [_called(x, "" if at else reply.text.strip()) for at, x in enumerate(reply.calls)]
     if not (found := find_script(reply.text)) or (takes_json and found.may_be_data):
         return []
-    if found.code is None:
+    if found.code is None or (has_called and may_be_quoted(found, reply.text)):
         fault = "It is not clear whether the reply is a script or an answer."
         return [Step(None, notes=("near miss",), fault=fault)]
     return [Step(found.code, found.prose, notes=("skipped",) * found.skipped_blocks)]

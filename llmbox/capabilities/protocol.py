@@ -4,6 +4,7 @@ A capability's `grant.py` is imported at every start, so it imports its host sid
 """
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
@@ -68,6 +69,14 @@ class Needs(NamedTuple):
     everything: bool = False  # that the run was granted, of any capability
     notes: Sequence[str] = ()
     obstacle: str | None = None  # why it would not work alone, if it would not
+    # A pattern for calls that it did not make this time; and what it needs if its text has one.
+    if_it_has: "tuple[str, Needs] | None" = None
+
+    def of(self, script: str) -> "Needs":
+        """An alert's branch is seldom taken on the day that it is written."""
+        return (
+            self.if_it_has[1] if self.if_it_has and re.search(self.if_it_has[0], script) else self
+        )
 
 
 class Capability(Api, Protocol):

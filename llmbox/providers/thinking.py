@@ -22,6 +22,14 @@ def spoken(text: str) -> str:
     for found in _ORPHAN.finditer(text):
         is_code = any(start < found.start() < end for start, end in fences)
         if not is_code or _ALONE.match(text, found.start()):  # thinking may leave a fence open
-            text = text[found.end() :] if found["end"] else text
+            text = _without_thought(text, found) if found["end"] else text
             break
     return _BLOCK.sub(lambda found: "" if found["thought"] else found[0], text)
+
+
+def _without_thought(text: str, end: re.Match[str]) -> str:
+    """A pair of tags within one line of prose is only mentioned."""
+    if not (start := re.search(f"<{_TAG}>", text[: end.start()])):
+        return text[end.end() :]
+    is_thought = "\n" in text[start.end() : end.start()]
+    return text[: start.start()] + text[end.end() :] if is_thought else text

@@ -11,9 +11,12 @@ from urllib.parse import urlsplit
 
 from llmbox.providers import sizes
 from llmbox.providers.protocol import Endpoint
+from llmbox.redaction import credentials
 
 _URL_VARIABLE = re.compile(r"_BASE_URL$|^AZURE_OPENAI_ENDPOINT$")  # that the SDKs read themselves
-_CREDENTIAL_HEADER = re.compile(r"auth|key|token|secret|cookie", re.IGNORECASE)
+_CREDENTIAL_HEADER = re.compile(
+    r"auth|key|token|secret|cookie|jwt|pass|cred|sign|session", re.IGNORECASE
+)
 
 
 def http_options(endpoint: Endpoint) -> dict[str, Any]:
@@ -33,8 +36,13 @@ def allowed_headers(endpoint: Endpoint, from_variables: Mapping[str, Any]) -> di
     return {
         name: value
         for name, value in from_variables.items()
-        if not (endpoint.base_url and _CREDENTIAL_HEADER.search(name))
+        if not (endpoint.base_url and _is_credential(name, str(value)))
     }
+
+
+def _is_credential(name: str, value: str) -> bool:
+    value = value.encode("ascii", "replace").decode()
+    return bool(_CREDENTIAL_HEADER.search(name)) or any(credentials.find(value, value.lower()))
 
 
 def _local_host(url: str) -> str | None:

@@ -3,20 +3,15 @@
 
 const { call, notesOf, stream, warn } = require("runtime/bridge");
 const { failure } = require("runtime/errors");
+const { whole } = require("runtime/json");
 
-const { rawJSON, stringify } = JSON;
+const { stringify } = JSON;
 const BATCH_SIZE = 1 << 18;
 const SAMPLE_ROWS = 3;
 const headers = new WeakMap(); // of results, so that one with no rows is still written with its columns
+const usedUp = new WeakSet();
 
 const wrongType = (message) => failure("ERR_INVALID_ARG_TYPE", message, TypeError);
-
-// What JSON.stringify would refuse, or turn into {}.
-function whole(value) {
-  if (typeof value === "bigint") return rawJSON(`${value}`);
-  if (value instanceof Map) return Object.fromEntries(value);
-  return value instanceof Set ? [...value] : value;
-}
 
 function parameter(key, value) {
   if (value === undefined) throw wrongType(`sql: the parameter at ${key} is undefined. For NULL, pass null`);
@@ -40,6 +35,8 @@ exports.sql = (space, text, params, more = {}) => {
   try {
     const { parameters, logs } = call(`${space}.sqlPlan`, { ...more, candidates }, query).value;
     for (const name of parameters) {
+      if (usedUp.has(values[name])) throw wrongType(`${space}.sql: $${name} is an iterator that an earlier query used up. Make it again, or use .toArray()`);
+      if (typeof values[name].next === "function") usedUp.add(values[name]);
       spools[name] = call("rows.begin", {}).value;
       handOver(spools[name], values[name], `${space}.sql`);
       delete values[name];

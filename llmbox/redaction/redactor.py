@@ -99,6 +99,12 @@ class Redactor:
             redacted.append("".join([*parts, text[done:end]]))
         return redacted
 
+    def without_own_keys(self, text: str) -> str:
+        """For a provider's error, which may repeat the key that it was sent."""
+        for key in self._own_keys:
+            text = text.replace(key, "[key masked]")
+        return text
+
     def hides_column(self, name: str) -> bool:
         return self._options.is_on and keys.telling(name) not in (None, "query")
 

@@ -128,6 +128,8 @@ class Run:
             await self._finish(error)
 
     async def _finish(self, error: BaseException | None) -> None:
+        if isinstance(error, ProviderError):
+            error.args = (self.redactor.without_own_keys(str(error)),)
         in_a_hurry = error is not None and not isinstance(error, Exception)
         try:
             await self._recorder.finish(self.gate.take_recent, in_a_hurry)
@@ -349,7 +351,7 @@ class Run:
                 self.gate.ledger.forget_slips()
             case Round():
                 if event.error is None:
-                    needs = [each.needs() for each in capabilities]
+                    needs = [each.needs().of(event.script) for each in capabilities]
                     self._job = Job(
                         self.record,
                         event.script,

@@ -203,7 +203,8 @@ def _doubt_of_versions(survey: Survey, column: Column, verdict: Verdict) -> Note
     """1.1 and 1.10 may be two versions, though as prices they are one."""
     scales = {each.sizes[verdict.decimal].scale for _, each in column.figures.values()}
     is_money = re.search(r"(?i)price|amount|cost|total|sum", column.heading)
-    if scales - {0} != {1, 2} or survey.delimiter is None or is_money:
+    is_typed = survey.delimiter is not None or survey.kinds(slot_of(column.heading)) == {str}
+    if scales - {0} != {1, 2} or not is_typed or is_money:
         return None
     slot = slot_of(column.heading)
     has_twin = f"{slot} like '%._0' and {slot}[:-2] in (select {slot} from {survey.table})"

@@ -1,6 +1,7 @@
 """The model calls run_javascript, through each real SDK."""
 
 import json
+from pathlib import Path
 
 import pytest
 from commands import exits
@@ -183,3 +184,25 @@ def test_a_rejected_picture_is_not_sent_again(llm):
         True,
         False,
     ]
+
+
+def test_code_amid_the_prose_of_a_model_that_uses_the_tool_is_not_run_unasked(llm):
+    tree({"keep.txt": ""})
+    quoting = f"This would remove it:\n{block('fs.remove(`keep.txt`)')}\nDo not run it."
+    server = llm(calling("1"), quoting, "Do not remove it.")
+    assert llmbox.ask("go", provider="anthropic", mounts=[".:rw"]).answer == "Do not remove it."
+    assert (Path("keep.txt").exists(), "Nothing was run" in server.requests[2].texts[-1]) == (
+        True,
+        True,
+    )
+
+
+def test_a_call_in_a_fence_with_a_few_words_after_it_is_no_answer(llm):
+    call = json.dumps({"name": TOOL, "arguments": {"code": "1"}})
+    llm(f"Let me look.\n```json\n{call}\n```\nOne moment.", "Done.")
+    assert llmbox.ask("go", provider="openai").answer == "Done."
+
+
+def test_an_answer_that_mentions_thinking_tags_is_whole(llm):
+    llm(answer := "Do not deploy. It has replies such as <think>plan</think> in it.")
+    assert llmbox.ask("go", provider="openai").answer == answer

@@ -3,6 +3,7 @@
 import pytest
 from commands import exits
 from driving import configure
+from fake_llm import Reply
 
 import llmbox
 from llmbox.providers import transport
@@ -24,7 +25,8 @@ def test_a_base_url_gets_none_of_the_usual_credentials(llm, monkeypatch, provide
     for name in ("ANTHROPIC_AUTH_TOKEN", "GROQ_API_KEY", "GOOGLE_API_KEY"):
         monkeypatch.setenv(name, "fake-key")
     for sdk in ("ANTHROPIC", "OPENAI"):
-        monkeypatch.setenv(f"{sdk}_CUSTOM_HEADERS", "Authorization: fake-key\nX-Api-Key: fake-key")
+        headers = "Authorization: fake-key\nX-Api-Key: fake-key\nX-Upstream: Bearer fake-key"
+        monkeypatch.setenv(f"{sdk}_CUSTOM_HEADERS", headers)
     for name in ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL"):
         monkeypatch.delenv(name)
     url = url_of(server, provider)
@@ -95,3 +97,10 @@ def test_loopback_is_not_reached_through_a_proxy(
 def test_only_this_machine_is_exempt_from_the_proxy(host, is_direct):
     mounts = transport.http_options(Endpoint("openai", "m", f"http://{host}:80/v1"))["mounts"]
     assert mounts == ({f"all://{host}": None} if is_direct else {})
+
+
+def test_a_key_that_an_error_repeats_is_not_shown(llm):
+    key = "made-up-123456789abc"
+    llm(Reply(f"Incorrect API key provided: {key}", status=401))
+    with pytest.raises(llmbox.ProviderError, match=r"provided: \[key masked\]"):
+        llmbox.ask("go", provider="openai", api_key=key)

@@ -41,6 +41,8 @@ def test_the_saved_script_runs_on_newer_data_with_no_key_and_only_what_it_used(l
         ("http.get('{url}/')", "--allow-host {host}:ro"),
         ("process.env.A", "--env A"),
         ("1", ""),
+        ("if (0) fs.write('out/n', '')", "--mount logs:rw --mount out:rw"),
+        ("if (0) http.post('{url}/', env.A)", "--http --env A --env HOME"),
     ],
 )
 def test_the_command_has_the_narrowest_grants(llm, serve, tmp_path, monkeypatch, script, flags):
@@ -140,3 +142,15 @@ def test_a_report_and_a_job_with_values_are_private_even_over_an_older_public_on
         for path in (Path("job.js"), Path("r.html")):
             assert path.stat().st_mode & 0o777 == 0o600
             path.chmod(0o644)
+
+
+def test_a_job_with_a_cursor_keeps_the_folder_that_its_log_will_be_rotated_in(llm, tmp_path):
+    tree({"logs/app.log": "a\n"})
+    llm(block("fs.lines('app.log', {cursor: 'c'}).toArray().join()"), "Done.")
+    llmbox.ask("go", mounts=["logs"], state="s.json", save="job.js")
+    as_cron_would()
+    with Path("logs/app.log").open("a") as file:
+        file.write("b\n")
+    Path("logs/app.log").rename("logs/app.log.1")
+    tree({"logs/app.log": "c\n"})
+    assert as_cron_would() == "b,c\n"

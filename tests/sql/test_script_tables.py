@@ -35,3 +35,8 @@ def test_rows_that_would_not_fit_in_the_script_stream():
 
 def test_what_is_no_row_is_named():
     assert "each row must be an object" in failure("fs.sql('from $x', {x: [1].values()})", **HERE)
+
+
+def test_an_iterator_that_was_used_up_is_not_an_empty_table():
+    script = "const r = [{v: 5}].values(); for (const _ of [1, 2]) fs.sql('from $r', {r})"
+    assert "an earlier query used up" in failure(script, mounts=["."])

@@ -1,4 +1,5 @@
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -53,7 +54,10 @@ class Environment:
 
     def needs(self) -> Needs:
         names = self._used - {each.variable for each in self._secrets.all}
-        return Needs({"env": self._names if self._variables.all_used else sorted(names)})
+        least = Needs({"env": self._names if self._variables.all_used else sorted(names)})
+        unused = "|".join(map(re.escape, {*self._names} - names))
+        if_it_has = rf"\benv\W{{1,2}}(?:{unused})\b", Needs({"env": self._names})
+        return least._replace(if_it_has=if_it_has) if unused else least
 
     async def _get(self, call: Call) -> Result:
         name = call.argument("name", str)

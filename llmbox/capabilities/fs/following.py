@@ -64,6 +64,7 @@ class Following:
     async def _resume_files(
         self, names: list[str], marks: list[Mark], heads: Heads
     ) -> AsyncGenerator[Result, None]:
+        self._files.note_cursor()
         unnamed = await self._files.rotations(names) if marks else []
         supply = self._files.supply(names + unnamed, "all")._replace(on_read=None)
         async with aclosing(self._reader.stream(Resume(heads, marks, unnamed), supply)) as results:

@@ -94,11 +94,15 @@ class Files:
         local, (_, hide, reveal) = narrowest(self.mounts, *self._granted), self._granted
         if not (self._buckets and (touched := self._buckets.names.touched)):
             return local
-        mounts = [
-            *cast(list[object], local.grant.get("mounts", [])),
-            *sorted(x.name for x in touched),
-        ]
-        return local._replace(grant={"mounts": mounts, "hide": hide, "reveal": reveal})
+
+        def with_buckets(needs: Needs) -> Needs:
+            own = cast(list[object], needs.grant.get("mounts", []))
+            mounts = [*own, *sorted(x.name for x in touched)]
+            other = needs.if_it_has and (needs.if_it_has[0], with_buckets(needs.if_it_has[1]))
+            grant = {"mounts": mounts, "hide": hide, "reveal": reveal}
+            return needs._replace(grant=grant, if_it_has=other)
+
+        return with_buckets(local)
 
     async def _preview(self, question: str, with_listings: bool) -> str:
         return await preview(

@@ -13,20 +13,25 @@ from llmbox.sources.mounts.paths import is_within
 from llmbox.sources.mounts.spec import MountSpec
 
 _MAX_FILES = 4
+_WRITING = r"\bfs\.(?:promises\.)?(?:write|append|edit|mkdir|rename|remove|rm|unlink)\w*\("
 
 
 def narrowest(
     mounts: Mounts, specs: Sequence[MountSpec], hide: Sequence[str], reveal: Sequence[str]
 ) -> Needs:
+    whole = Needs({"mounts": specs, "hide": hide, "reveal": reveal}, same_folder=True)
     if mounts.footprint.is_unknown:
-        return Needs({"mounts": specs, "hide": hide, "reveal": reveal}, same_folder=True)
+        return whole
+    may_write = any(each.writable for each in specs) and not mounts.footprint.written
+    if_it_has = (_WRITING, whole) if may_write else None
     kept, same_folder = _least_mounts(mounts)
     if not kept:
-        return Needs()
+        return Needs(if_it_has=if_it_has)
     specs = [*dict.fromkeys(MountSpec(each.name, each.writable) for each in kept)]
     reveal = reveal if mounts.footprint.revealed else ()
     relative = any("/" in each and not os.path.isabs(each) for each in (*hide, *reveal))
-    return Needs({"mounts": specs, "hide": hide, "reveal": reveal}, same_folder or relative)
+    grant = {"mounts": specs, "hide": hide, "reveal": reveal}
+    return Needs(grant, same_folder or relative, if_it_has=if_it_has)
 
 
 def _least_mounts(mounts: Mounts) -> tuple[list[Mount], bool]:
@@ -44,7 +49,7 @@ def _least_mounts(mounts: Mounts) -> tuple[list[Mount], bool]:
     ]
     paths = sorted(set(map(_holding, used.paths.values())))
     few = not used.written and 0 < len(paths) <= _MAX_FILES and all(map(os.path.isfile, paths))
-    if few and used.is_complete and not used.was_refused:
+    if few and used.is_complete and not (used.was_refused or used.follows_rotations):
         files = [Mount(each, os.path.realpath(each), False, True, descriptor=-1) for each in paths]
         for folder in ("/", mounts.folder):
             if _means_the_same(files, folder, mounts):

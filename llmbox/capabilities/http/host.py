@@ -27,6 +27,8 @@ from llmbox.sources.text import Decoder
 AT_ONCE = 16
 MAX_WHOLE_MB = 64
 _CAUTION = "with --http, scripts can send mounted files anywhere; --allow-host would narrow it."
+_REQUESTING = r"\bhttp\.\w+\(|\bfetch\("
+_SENDING = r"""(?i)\bhttp\.post\(|\bmethod["']?: *["'`](?:POST|PUT|PATCH|DELETE)"""
 _READERS = ("lines", "rows", "data", "logHeads", "logLines", "sql")
 
 
@@ -39,6 +41,7 @@ class Http:
         self._keeper, self._consent = SecretKeeper(secrets), Consent(scope)
         self._reach = Reach([*hosts, *not_narrowed(self._keeper.hosts, hosts)], is_open)
         self._client = Client(self._reach, self._keeper, scope.gate, self._consent)
+        self._whole_grant = Needs({"http": is_open, "allow_hosts": hosts, "secrets": secrets})
         self._turns = asyncio.Semaphore(AT_ONCE)
         self._secrets = Secrets(secrets)
         if secrets:
@@ -71,7 +74,9 @@ class Http:
     def needs(self) -> Needs:
         footprint, secrets = self._client.footprint, self._secrets
         used = tuple(footprint.narrowed(x) for x in secrets.all if x.variable in secrets.used)
-        return Needs({"allow_hosts": [*footprint.hosts()], "secrets": used})
+        grant = {"allow_hosts": [*footprint.hosts()], "secrets": used}
+        untried = None if footprint.has_sent else _SENDING if grant["allow_hosts"] else _REQUESTING
+        return Needs(grant, if_it_has=(untried, self._whole_grant) if untried else None)
 
     async def aclose(self) -> None:
         self._consent.learn()  # for the session's later questions

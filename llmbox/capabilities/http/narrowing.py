@@ -23,6 +23,11 @@ class Footprint:
         modes, self._rules[host] = self._modes[host], rules
         modes[path] = max(Mode.for_method(method), modes.get(path, Mode.READ))
 
+    @property
+    def has_sent(self) -> bool:
+        """By a method that does more than read."""
+        return any(mode > Mode.READ for used in self._modes.values() for mode in used.values())
+
     def hosts(self) -> Iterator[str]:
         for host, used in sorted(self._modes.items()):
             # A path that was granted less than the one above it must stay so.

@@ -1,6 +1,7 @@
 "use strict";
 
 const { call, request } = require("runtime/bridge");
+const { whole } = require("runtime/json");
 
 const holders = new Map();
 
@@ -8,7 +9,7 @@ async function callTool(server, tool, input = {}) {
   if (typeof input !== "object" || input === null || Array.isArray(input)) {
     throw new TypeError(`mcp.${server}.${tool} takes one object, of named arguments`);
   }
-  const { value, body } = await request("mcp.call", { server, tool }, JSON.stringify(input)).result;
+  const { value, body } = await request("mcp.call", { server, tool }, JSON.stringify(input, (_, each) => whole(each))).result;
   if (value.changed) listTools();
   return value.structured ? JSON.parse(body) : body;
 }

@@ -55,7 +55,10 @@ class Tools:
         self._used = set()
 
     def needs(self) -> Needs:
-        return Needs({"mcp": sorted(self._used)}, same_folder=bool(self._used))
+        least = Needs({"mcp": sorted(self._used)}, same_folder=bool(self._used))
+        unused = "|".join(x for name, x in self._identifiers.items() if name not in self._used)
+        every = Needs({"mcp": sorted(self._servers)}, same_folder=True)
+        return least._replace(if_it_has=(rf"\bmcp\.(?:{unused})\.", every)) if unused else least
 
     async def _list(self, call: Call) -> Result:
         def spellings(identifiers: Mapping[str, str]) -> list[dict[str, str]]:

@@ -74,7 +74,11 @@ class Programs:
         return "".join(Note(each).line for each in fresh)
 
     def needs(self) -> Needs:
-        return Needs({"exec": self._names}, same_folder=True) if self._used else Needs()
+        granted = Needs({"exec": self._names}, same_folder=True)
+        # A program needs the mounts and variables too, and no run of one has said which.
+        return (
+            granted if self._used else Needs(if_it_has=(r"\bproc\.\w+\(", Needs(everything=True)))
+        )
 
     async def _run(self, call: Call) -> Result:
         command = self._command(call)

@@ -65,3 +65,10 @@ exports.exactly = (text) => {
 
 exports.rounded = parse;
 exports.exactOnes = { parse: parseExactly, stringify: stringifyExactly };
+
+// For a replacer: what JSON.stringify would refuse, or turn into {}.
+exports.whole = (value) => {
+  if (typeof value === "bigint") return JSON.rawJSON(`${value}`);
+  if (value instanceof Map) return Object.fromEntries(value);
+  return value instanceof Set ? [...value] : value;
+};

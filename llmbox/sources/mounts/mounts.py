@@ -81,6 +81,7 @@ class Footprint:
     is_complete: bool = True
     was_refused: bool = False
     revealed: bool = False
+    follows_rotations: bool = False  # which will be other files in the folder
     is_unknown: bool = False  # it may have used any of them, in any way
 
 

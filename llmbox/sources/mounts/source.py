@@ -49,6 +49,9 @@ class MountedFiles(Source):
 
         return self._supply(each_of_them(), Tally(), "file")
 
+    def note_cursor(self) -> None:
+        self._mounts.footprint.follows_rotations = True
+
     async def rotations(self, names: list[str]) -> list[str]:
         """The paths of the rotated copies of some files, other than those that are among them."""
         expansion = Expansion(self._unnoted, self._reader, "all")
