@@ -101,6 +101,7 @@ class PageFacts(NamedTuple):
     total: int | None = None  # of those in all the pages
     sign: str = ""  # its key that says that more follows, with the value
     cursor: str = ""  # that value, if it is text
+    may_be_amount: bool = False  # of its total, since nothing else in it speaks of pages
 
 
 def batches(sized: Iterable[tuple[T, int]]) -> Iterator[list[T]]:

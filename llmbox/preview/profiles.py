@@ -87,7 +87,8 @@ def _with_types(found: list[Column], columns: list[cells.Column], delimiter: str
     custom = cells.Custom(None, cells.shown_decimal(columns), delimiter)
     typed = []
     for summary, column in zip(found, columns, strict=True):
-        kind = column.verdict(custom).type.partition("(")[0].upper() or "VARCHAR"
+        verdict = column.verdict(custom)
+        kind = (not verdict.is_label and verdict.type.partition("(")[0].upper()) or "VARCHAR"
         if kind != "VARCHAR" or column.figures or column.spellings:
             rest = re.sub(r"^(?:number|boolean)\b", "", summary.summary)
             is_kept = rest == summary.summary or kind == "VARCHAR"

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from llmbox.providers import sizes
 from llmbox.providers.protocol import Endpoint
 from llmbox.redaction import credentials
+from llmbox.redaction.spans import lower
 
 _URL_VARIABLE = re.compile(r"_BASE_URL$|^AZURE_OPENAI_ENDPOINT$")  # that the SDKs read themselves
 _CREDENTIAL_HEADER = re.compile(
@@ -41,8 +42,7 @@ def allowed_headers(endpoint: Endpoint, from_variables: Mapping[str, Any]) -> di
 
 
 def _is_credential(name: str, value: str) -> bool:
-    value = value.encode("ascii", "replace").decode()
-    return bool(_CREDENTIAL_HEADER.search(name)) or any(credentials.find(value, value.lower()))
+    return bool(_CREDENTIAL_HEADER.search(name)) or any(credentials.find(value, lower(value)))
 
 
 def _local_host(url: str) -> str | None:

@@ -53,11 +53,14 @@ def _layout(body: str, delimiter: str, width: int, telling: Collection[int]) -> 
     """The pattern of a row like those, also inside a printed string."""
     rows = [x for line in body.split("\n", 50)[:50] if len(x := line.split(delimiter)) == width]
     mark = re.escape(delimiter)
+    numbered = {at for at in range(width) if rows and all(x[at].strip().isdigit() for x in rows)}
+    # With little else to know a row by, its cell must look the more like a password.
+    is_mixed = "" if numbered - {*telling} else r"(?=\S{0,99}[a-z])(?=\S{0,99}[A-Z!#$%&*?])"
 
     def cell(at: int) -> str:
         if at in telling:
-            return rf""""?+([^\s{mark}"'`\\]{{0,200}}+)"?+"""
-        if rows and all(row[at].strip().isdigit() for row in rows):
+            return rf""""?+{is_mixed}([^\s{mark}"'`\\]{{0,200}}+)"?+"""
+        if at in numbered:
             return r"\d{0,30}+"
         return rf'(?>"[^"\n]{{0,300}}+"|(?! )[^{mark}\n]{{0,300}}+)'
 
@@ -73,7 +76,7 @@ def _setting(text: str, start: int, line: str, delimiter: str) -> Span | None:
         return None
     above = text[text.rfind("\n", 0, max(0, start - 1)) + 1 : start]
     is_row = above.count(delimiter) == line.count(delimiter)
-    is_heading = re.fullmatch(r"[A-Za-z_]{1,10}\d|\d[a-z_]+", bare)
+    is_heading = re.fullmatch(r"[A-Za-z]{1,10}\d|[A-Za-z]+[_ ][A-Za-z_ ]*\d{0,2}|\d[a-z_]+", bare)
     at = start + len(name) + 1 + value.index(bare)
     is_value = is_row and not is_heading and keys.is_credential("maybe", bare)
     return Span(at, at + len(bare)) if is_value else None
@@ -92,7 +95,8 @@ def _telling_columns(headings: list[str]) -> dict[int, keys.Telling]:
     }
     if odd and (is_spaced or 0 in odd or 3 * len(odd) > len(names)):
         return {}
-    tellings = ((at, keys.telling(name)) for at, name in enumerate(names) if at not in odd)
+    phrases = {at for at, x in enumerate(names) if x.endswith("?") or (odd and " " in x)}
+    tellings = ((at, keys.telling(x)) for at, x in enumerate(names) if at not in odd | phrases)
     return {at: how for at, how in tellings if how and how != "query"}
 
 

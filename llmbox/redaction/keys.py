@@ -25,10 +25,10 @@ _NAMES: dict[Telling, str] = {
     "query": r"(^|_)(key|sig|signature|code|session|sessionid)$",
 }
 _NOT_TELLING = (
-    r"(page|next|continuation|pagination|sync|cancell?ation|unexpected|idempotency|per|fencing"
-    r"|first|last)_?token$"
+    r"(page|next|continuation|pagination|sync|cancell?ation|unexpected|idempotency|per|fencing)"
+    r"_?token$"
 )
-_ABOUT_ONE = r"(^|_)(has|is|use|uses|show|requires?|needs?|with|num|max|min)_"
+_ABOUT_ONE = r"(^|_)(has|is|use|uses|show|requires?|needs?|with|num|max|min)_|(first|last)_token$"
 _WHICH_ONE = (
     r"_(prod|production|dev|stag(e|ing)|test|live|old|new|current|value"
     r"|backup|primary|r[ow]|\d\d?)$"
@@ -41,7 +41,7 @@ _NO_VALUE = (
     r"|\W*(redacted|filtered|masked|hidden|removed|null|none|object|array)\W*|\[\w+ masked\]|\[\w+"
     r"|success(ful)?|succeeded|started|completed?|changed|updated|timeout|revoked|rejected"
     r"|(?-i:([A-Z][a-z]+)+(Denied|Found|Expired|Exceeded|Exception|Error)"
-    r"|(failed|failure|denied|missing|invalid|expired|rejected|not (found|set|present)) [a-z]+ .*)"
+    r"|((failed|failure|denied|rejected) (for|to|by|with)|not (found|set|present) (in|for)) .*)"
     r"|\$\{.*|\{\{.*|<[\w *-]*>|%[sv]|(?-i:\$[A-Z_]+)|llmbox-secret-\w+-placeholder"
 )
 

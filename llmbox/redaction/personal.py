@@ -31,7 +31,8 @@ _NOT_A_CARD = (
     r"|time|stamp|bytes|size|offset|seq|hash|nonce)"
     r"""[\\"']{0,3} ?[=: ] ?[\\"']{0,3})\Z"""
 )
-_IBAN = r"[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?:[ -][A-Z0-9]{4}){2,7}(?:[ -][A-Z0-9]{1,3})?)(?![^\W_])"
+_GROUPS = "|".join(rf"(?:{x}[A-Z0-9]{{4}}){{2,7}}(?:{x}[A-Z0-9]{{1,3}})?" for x in " -")
+_IBAN = rf"[A-Z]{{2}}\d\d(?:[A-Z0-9]{{11,30}}|{_GROUPS})(?![^\W_])"
 _IBAN_WORDS = ("iban", "Iban", "IBAN")
 _NAMED_IBAN = rf"(?i)\W{{1,6}}({_IBAN})"  # with no name, one in lower case could be any id
 _IP = (

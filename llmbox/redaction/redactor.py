@@ -11,8 +11,8 @@ from llmbox.config.options import Redaction
 from llmbox.config.variables import is_distinctive
 from llmbox.redaction import credentials, keys, personal, private_keys
 from llmbox.redaction.masking import Mask
-from llmbox.redaction.plain import Plain
-from llmbox.redaction.spans import Span, merged, places
+from llmbox.redaction.plain import COLOURS, COLOURS_AND_ESCAPES, Plain
+from llmbox.redaction.spans import Span, lower, merged, places
 from llmbox.redaction.spellings import Spellings
 from llmbox.redaction.vault import PREFIX, Vault, placeholders_in
 
@@ -120,8 +120,12 @@ class Redactor:
         found = [Span(*each) for each in places(text, self._own_keys)]
         if self._options.is_on:
             found += (Span(*x.span()) for each in self._granted.values() for x in each.find(text))
-            plain = Plain(text)
+            plain, escaped = Plain(text, COLOURS_AND_ESCAPES), Plain(text, COLOURS)
             found += map(plain.in_original, self._by_rules(plain.text))
+            if escaped.text != plain.text:  # an escape may also be part of a password
+                found += map(
+                    escaped.in_original, credentials.find(escaped.text, lower(escaped.text))
+                )
             for span in (each for each in merged(found) if each.kind == "secret"):
                 if not re.match(PREFIX, text[span.start : span.start + 8]):
                     self._placeholder(text, span)  # so that it is known in the rest of this text
@@ -134,7 +138,7 @@ class Redactor:
         for kind, rule in (personal.BY_DEFAULT | personal.ON_REQUEST).items():
             if kind in personal.BY_DEFAULT or kind in self._options.kinds:
                 yield from rule(text)
-        lowered = text.encode("ascii", "replace").decode().lower()
+        lowered = lower(text)
         yield from credentials.find(text, lowered)
         yield from self.vault.tables.find(text, lowered)
         for pattern in self._options.patterns:

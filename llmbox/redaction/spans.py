@@ -28,6 +28,11 @@ def places(text: str, landmarks: Iterable[str]) -> list[tuple[int, int]]:
     return sorted(found)
 
 
+def lower(text: str) -> str:
+    """With every character in the same place."""
+    return text.encode("ascii", "replace").decode().lower()
+
+
 def length_of(pattern: str, text: str, at: int) -> int:
     """Of its match at that place, or 0."""
     found = re.compile(pattern).match(text, at)

@@ -105,15 +105,16 @@ class Caster:
 
         if not self._options.dates and _starts_with_year(survey, column, verdict):
             message = f"the column {column.heading!r} was read as dates, year first."
-            return Cast(
-                as_time(column, verdict, "ymd"), verdict, Note(message, "remark", _AS_DATES)
+            message += (
+                " If they are years apart, say so, as in read_csv('its name', dates = 'dmy')."
             )
+            return Cast(as_time(column, verdict, "ymd"), verdict, Note(message, topic=_AS_DATES))
         orders = [self._options.dates] if self._options.dates else _ORDERS[: 1 + column.is_in_doubt]
         misfits = {x: survey.first_misfit(column, as_time(column, verdict, x)) for x in orders}
         fitting = [order for order in misfits if misfits[order] is None]
         duration = f"try_cast({slot_of(column.heading)} as interval)"
         if not fitting and verdict.type == "time" and survey.first_misfit(column, duration) is None:
-            return Cast(duration, Verdict("interval"))
+            return Cast(duration, Verdict("interval", is_label=True))
         if not fitting:
             cells = [*dict.fromkeys(quoted(str(each)) for each in misfits.values())]
             if len(cells) > 1:

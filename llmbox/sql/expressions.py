@@ -45,10 +45,9 @@ def as_time(column: Column, verdict: Verdict, order: dates.Order) -> str:
     formats = {each.in_order(order) for each in column.spellings}
     two_digit_years_first = sorted(formats, key=lambda each: ("%Y" in each, each))
     moment = f"try_strptime({text}, [{literals(two_digit_years_first)}])"
-    if any("%y" in each for each in formats):  # DuckDB takes 62 for 2062
-        latest = "current_date" if column.is_of_births else "date '2049-12-31'"
+    if column.is_of_births and any("%y" in each for each in formats):  # DuckDB takes 62 for 2062
         is_short = f"not regexp_matches({slot}, '(^|[-/. ])20[0-9]{{2}}')"
-        moment = f"({moment} - to_years(100 * ({moment} > {latest} and {is_short})::int))"
+        moment = f"({moment} - to_years(100 * ({moment} > current_date and {is_short})::int))"
     return f"{moment}::{verdict.type}"
 
 

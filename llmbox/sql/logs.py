@@ -19,6 +19,8 @@ from llmbox.sql.queries import Table, parser
 
 COLUMNS = ("time", "level", "message", "text", "path", "line", "pattern")
 _LEVELS = ("trace", "debug", "info", "warn", "error", "fatal")
+_OTHER_LEVELS = ("warning", "critical", "crit", "err", "notice", "severe", "panic", "information")
+_NAMESAKES = {"path", "line", "text", "pattern"}  # fields that a log's own columns would displace
 _CLOCK = re.compile(r".{0,200}?\d:\d\d:\d\d(?:[.,:]\d+)?(?:Z|[-+][\d:]+)?(?:[ \]]|\t[A-Za-z]+\t)")
 _POSTGRES_CSV = re.compile(r'[\d-]{10} [\d:.]+ \S+?,(?:"[^"]*")?,(?:"[^"]*")?,\d*,')
 
@@ -58,7 +60,7 @@ def options_of(table: Table) -> dict[str, object]:
 
 
 def levels_among(texts: Collection[str]) -> list[str]:
-    return [each for each in texts if each.lower() in _LEVELS]
+    return [each for each in texts if each.lower() in _LEVELS + _OTHER_LEVELS]
 
 
 def _needs_entries(lines: list[str], names: Collection[str], levels: Collection[str]) -> bool:
@@ -69,11 +71,9 @@ def _needs_entries(lines: list[str], names: Collection[str], levels: Collection[
             records.append({key.lower(): value for key, value in json.loads(line).items()})
     if {*COLUMNS}.intersection(names).difference(*records):
         return True
+    if _NAMESAKES.intersection(names) or any(each.lower() in _OTHER_LEVELS for each in levels):
+        return False  # the query is in the file's own terms
     written = {repr(each.get("level")).strip("'") for each in records}
-    is_alike = all(
-        own.lower() in _LEVELS and own.islower() == asked.islower()
-        for own in written
-        for asked in levels
-    )
+    is_alike = all(each.lower() in _LEVELS for each in written)
     has_other_lines = len(records) < len(lines) - 1  # the sample's last may be cut short
     return "level" in names and bool(levels) and (has_other_lines or not is_alike)

@@ -12,6 +12,7 @@ from llmbox.formats.cells.wording import advice
 from llmbox.notes import Note
 from llmbox.reader.job import JobInput
 from llmbox.sources.content import Content
+from llmbox.sources.file_kinds import kind_of
 from llmbox.sql import options
 from llmbox.sql.casting import Caster
 from llmbox.sql.logs import COLUMNS
@@ -151,6 +152,8 @@ class View:
                 cell = self._cast(name, caster) if slot in staged else "null"
                 if name == "level" and self._table.function == LOGS:
                     cell = f"({cell})::varchar collate nocase"  # a log's own ERROR is "error" here
+                elif name == "level" and cell == slot and kind_of(self._table.sources[0]) == "log":
+                    cell += " collate nocase"
             elif (unused := unused + 1) <= _MOST_UNUSED:
                 cell = "('not staged' || file)::int"  # if it is used after all, that fails
             else:
@@ -178,6 +181,8 @@ class View:
         if self._reading.all_varchar:
             return slot_of(name)
         sql, verdict, note = caster.cast(name)
+        if verdict.is_label and name.lower() not in self._query.uses.ranked:
+            return slot_of(name)
         if verdict.flaw:
             uses = self._query.uses.names if verdict.is_ambiguous else self._query.uses.ranked
             if name.lower() in uses:

@@ -63,7 +63,7 @@ def test_data_gives_readable_text_and_links():
 
 
 def test_numbers_are_neither_fused_nor_counted_twice():
-    rows = "<tr><td rowspan=2>A<td rowspan=2>10<td>10<sup>3</sup><tr><td><del>50</del> 40"
-    tree({"a.html": f"<table><tr><th>order<th>shipping<th>price{rows}</table>"})
+    rows = "<tr><td rowspan=2>A<td rowspan=2>7<td rowspan=2>10<td>10<sup>3</sup><tr><td><del>50</del> 40"
+    tree({"a.html": f"<table><tr><th>who<th>order id<th>shipping<th>price{rows}</table>"})
     found = value("fs.rows('a.html').map(Object.values).toArray()", mounts=["."])
-    assert found == [["A", "10", "10^3"], ["A", "", "40"]]
+    assert found == [["A", "7", "10", "10^3"], ["A", "7", "", "40"]]

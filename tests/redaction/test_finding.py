@@ -40,6 +40,8 @@ SENSITIVE = [
     "INSERT INTO users (name, password) VALUES ('ann', '«a,b»'), (now(), '«hunter»');",
     "iban «de89370400440532013000» and «GB29-NWBK-6016-1331-9268-19», «4111111111111111».0",
     f"app[1]: «{(TAIL * 2)[:70]}»\napp[1]: «{(TAIL * 2)[1:71]}»\napp[1]: done",
+    "?password=«%5BZx81kQp0»&x=1 last_token=«Zx82kQp0» «BE68 5390 0754 7034»-2026",
+    "x,y,z\npassword,address_line1,user\n«hunter2x»,1 Main St,bob",
     "app:«pw12»@tcp(db:3306)/shop",
     "Server=db;User Id=sa;Password=«p,w!1»;Encrypt=true",
     "jdbc:mysql://db/x?user=a&password=«abc»&ssl=true",
@@ -69,6 +71,7 @@ SENSITIVE = [
     "to «DE89370400440532013000» and «GB82 WEST 1234 5698 7654 32» and «BE68 5390 0754 7034» EUR",
 ]  # fmt: skip
 ORDINARY = [
+    "docker login ghcr.io && mkdir -p build/out\nbob,Forgot password?,open\nann,Printer broken,closed",
     "Failed to fetch secret: AccessDenied\nAuthorization: failed for user bob\nreset_password: success",
     'Message-ID: <20260301.4411@mx1.example.com> {"time_to_first_token":412}',
     "request_id=9f86d081884c7d659a2feaa0c55ad015 sha256:" + "ab12" * 16,

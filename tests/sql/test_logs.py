@@ -153,6 +153,13 @@ def test_a_json_log_finds_a_level_however_it_is_written(levels):
     assert [*map(rows, queries)] == [[[1]]] * 2
 
 
+def test_a_json_log_can_still_be_asked_in_its_own_terms():
+    lines = (json.dumps({"level": x, "path": f"/{x}"}) for x in ("WARNING", "ERROR", "CRITICAL"))
+    tree({"app.log": "\n".join(lines)})
+    assert rows("select path from 'app.log' where level = 'error'") == [["/ERROR"]]
+    assert rows("select count(*) from 'app.log' where level in ('ERROR', 'CRITICAL')") == [[2]]
+
+
 def test_a_field_with_the_name_of_an_entrys_column_is_kept_under_another():
     tree({"app.log": "2026-03-02T10:00:00Z INFO served path=/cart\n"})
     assert rows("select path_2, line from 'app.log'") == [["/cart", 1]]

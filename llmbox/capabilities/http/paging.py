@@ -60,6 +60,7 @@ class Unread:
         if response.is_ok and "json" in response.media_type and (may_be_page or self._listings):
             (spool := Spool(WHAT)).add(body)
             facts = await self._facts(Opened(response.url, spool.descriptor))
+            facts = facts._replace(total=None) if facts.may_be_amount else facts
             self._add(response, facts, response.request, is_followed=False)
 
     def _add(self, response: Response, facts: PageFacts, first: Request, is_followed: bool) -> None:

@@ -27,6 +27,7 @@ _CODES = (
 _VERSIONS = r"(?:^|_)(?:version|ver|release|firmware|revision|section|chapter|clause|icd\d*)$"
 _NAMES = r"(?:^|_)(?:id|code|key|no|number|ref|sku|account|version)$"
 _SERIALS = rf"{_NAMES}|(?:^|_)(?:nr|invoice|issue|order)$"  # of which 03/2026 is the year's third
+_BIRTHS = r"birth|(?:^|_)(?:dob|born)(?:_|$)|geburt|naissance"
 _EXACT_SCALE = 4  # more would soon overflow in a product
 _SHAPE = bytes.maketrans(b"012345678", b"9" * 9)
 
@@ -63,6 +64,7 @@ class Verdict(NamedTuple):
     is_misread: bool = False  # by JavaScript's Number(), and by a plain cast
     flaw: str = ""  # why it is text, though it looks like numbers or dates
     is_ambiguous: bool = False  # so an option would settle it
+    is_label: bool = False  # such as Jan 2026 or 37:30, which stays text unless it is put in order
 
     @property
     def is_converted(self) -> bool:
@@ -140,7 +142,11 @@ class Column:
 
     @property
     def is_of_births(self) -> bool:
-        return bool(re.search(r"birth|(?:^|_)(?:dob|born)(?:_|$)|geburt|naissance", self._words))
+        return bool(re.search(_BIRTHS, self._words)) and "next" not in self._words
+
+    @property
+    def is_of_serials(self) -> bool:
+        return bool(re.search(_SERIALS, self._words))
 
     @property
     def units(self) -> list[str]:
@@ -149,6 +155,8 @@ class Column:
     @property
     def mixed_units(self) -> list[str]:
         units = {re.sub(r"(?<=\w{3})s$", "", each.lower()): each for each in self.units}
+        if units.keys() & {"cr", "dr"} and not all(x.unit for _, x in self.figures.values()):
+            units[""] = "none"  # a credit among debits
         shown = self.stored.currencies
         return [*units.values()] if len(units) > 1 else [*shown] if len(shown) > 1 else []
 
@@ -224,10 +232,10 @@ class Column:
 
     def _as_dates(self) -> Verdict:
         types = {each.type for each in self.spellings}
-        is_serial = re.search(_SERIALS, self._words) and all(x.is_month for x in self.spellings)
+        is_serial = self.is_of_serials and all(x.is_month for x in self.spellings)
         if is_serial or ("time" in types and len(types) > 1):
             return Verdict("varchar")
-        return Verdict(max(types, key=len))
+        return Verdict(max(types, key=len), is_label=all(x.is_month for x in self.spellings))
 
 
 def shown_decimal(columns: Iterable[Column]) -> str | None:

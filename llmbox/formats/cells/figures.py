@@ -25,6 +25,7 @@ _FIGURE = (
     rf"\)?[{SPACES}]*(?P<after>{_CURRENCY}|{_UNIT})?(?P<end>[-)]?)"
 )
 _SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
+_SIGNS |= {"kr.": "kr", "Fr.": "CHF", "Rs.": "₹", "Rs": "₹", "￥": "¥", "PLN": "zł", "CZK": "Kč"}
 _LONGEST = 60
 
 

@@ -27,7 +27,6 @@ LONGEST_LABEL = 40
 
 _WORD = "|".join(each for each in WORDS if each != "all")
 _LABEL = rf"(?i)\W*(?:(?:{_WORD})(?:[ :(].*)?|.*[ -](?:{_WORD})|all(?: \w+)?)\W*"
-_MEAN = rf"(?i)\b(?:{'|'.join(_MEANS)})\b"
 _STATISTIC = r"(?i)\W*(count|anzahl|min|max|median|st(?:an)?d(?:ard)?\.? ?dev)(?:imum|iation)?\W*"
 _MOST_STATISTICS = 6
 _RECENT, _MARKS, _MOST_IN_VAIN = 500, 200, 50
@@ -63,7 +62,11 @@ class Totals:
             if isinstance(item, Run):
                 self._count += item.rows
             elif not isinstance(item, Names):
-                if self._count - 1 in self._dropped and _is_statistic(item):
+                if (
+                    self._count - 1 in self._dropped
+                    and _is_statistic(item)
+                    and self._may_hold(item[1])
+                ):
                     following = [*reversed([*following[::-1], *islice(items, _MOST_STATISTICS)])]
                     if len(following) < _MOST_STATISTICS and all(map(self._sums_up, following)):
                         self._drop(item, item[1][0])
@@ -86,6 +89,15 @@ class Totals:
         self._dropped.add(self._count)
         self.left_out.append(row)
         self._count += 1
+
+    def _may_hold(self, cells: list[str]) -> bool:
+        """A least or greatest value is in some row above, since Max may also be a person."""
+        if not re.match(r"(?i)\W*m(in|ax)", cells[0]):
+            return True
+        amounts = {(at, value(x, ".")) for at, x in enumerate(cells) if figure(x)}
+        is_whole = len(self._recent) + len(self._dropped) == self._count
+        above = ((at, value(x, ".")) for row in self._recent for at, x in enumerate(row))
+        return not is_whole or not amounts.isdisjoint(above)
 
     def _sums_up(self, item: Item) -> bool:
         """Whether it belongs in the few rows of statistics that can follow a table's last total."""
@@ -119,7 +131,7 @@ class Totals:
             is_sum = self._is_sum_of_those_above(cells, label, is_last)
         self._in_vain += not is_sum
         is_plain = label and not label.lower().startswith("all")
-        if re.search(_MEAN, label):  # "Average wait" is often a row like any other
+        if _is_of_a_mean(label):  # "Average wait" is often a row like any other
             is_plain = is_last or self._count - 1 in self._dropped
         if not is_sum and (is_plain or (is_last and not label)):
             self._tally.add(_LABELLED, on_line(line, label or ",".join(cells)))
@@ -138,8 +150,8 @@ class Totals:
         )
         spans = [(_minus(sums, before), count - n) for before, n in reversed(self._marks)]
         spans.append((_summed(group), len(group)))
-        if re.search(_MEAN, label):
-            return any(_is_mean(cells, part, rows) for part, rows in spans if rows >= 2)
+        if _is_of_a_mean(label):
+            return is_sure and any(_is_mean(cells, part, rows) for part, rows in spans if rows > 2)
         is_found = any(
             _agrees(cells, part, rows, needs_most=not label)
             for part, rows in spans
@@ -214,6 +226,11 @@ class _Adder:
 
 def _may_be_label(cell: str) -> bool:
     return len(cell) <= LONGEST_LABEL and bool(re.fullmatch(_LABEL, cell))
+
+
+def _is_of_a_mean(label: str) -> bool:
+    words = {*re.findall(r"\w+", label.lower())}.intersection(WORDS) - {"all", "overall"}
+    return bool(words) and words <= {*_MEANS}
 
 
 def _is_statistic(row: Row) -> bool:

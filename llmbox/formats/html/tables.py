@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import takewhile, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
+from llmbox.formats.cells.columns import Column
 from llmbox.formats.cells.figures import figure
 from llmbox.formats.grid import grid
 from llmbox.formats.grid.headers import Heading, Numbered
@@ -133,7 +134,7 @@ def _spread(content: Content, rows: "list[list[LexborNode]]", levels: int) -> It
     from llmbox.formats.html.pages import one_line
 
     above: dict[int, tuple[int, str]] = {}  # by column: the row that a cell reaches, and its text
-    tally = Tally()
+    headings, tally = dict[int, str](), Tally()
     total = 0
     for at, row in enumerate(rows):
         above = {column: each for column, each in above.items() if each[0] > at}
@@ -142,7 +143,8 @@ def _spread(content: Content, rows: "list[list[LexborNode]]", levels: int) -> It
             while column in texts:
                 column += 1
             text, height = one_line(cell), _span(cell, "rowspan") or len(rows)
-            is_amount = height > 1 and column and cell.tag == "td" and _is_amount(text)
+            is_amount = height > 1 and column and cell.tag == "td"
+            is_amount = is_amount and _is_amount(text, headings.get(column, ""))
             if is_amount:
                 tally.add(_SPANNING, f"row {at + 1}")
             for step in range(min(_span(cell, "colspan") or 1, _MAX_COLSPAN)):
@@ -151,13 +153,15 @@ def _spread(content: Content, rows: "list[list[LexborNode]]", levels: int) -> It
                     above[column + step] = at + height, "" if is_amount else texts[column + step]
             if total + len(texts) > MAX_CELLS:
                 raise content.error("EFBIG", f"its table has over {MAX_CELLS:,} cells")
+        headings = texts if at < max(levels, 1) else headings
         total += (width := max(texts) + 1)
         yield [texts.get(each, "") for each in range(width)]
     content.tell(tally)
 
 
-def _is_amount(text: str) -> bool:
-    return bool(figure(text)) and not re.fullmatch(r"(?:19|20)\d\d", text)
+def _is_amount(text: str, heading: str) -> bool:
+    is_name = Column(heading).is_of_serials or re.fullmatch(r"(?:19|20)\d\d|0\d+", text)
+    return bool(figure(text)) and not is_name
 
 
 def _span(cell: "LexborNode", name: str) -> int:

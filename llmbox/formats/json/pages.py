@@ -28,6 +28,7 @@ _TOTAL = re.compile(
     r"(^|\.)(total(count|results|size|items|records|rows|elements|entries|hits)?(\.value)?"
     r"|count|numfound|nbhits|numbermatched|recordstotal)$"
 )
+_PAGING = re.compile(r"(?i)page|offset|limit|start|skip|cursor|next|total_?[a-z]")
 _PAGE = re.compile(r"(^|\.)(current)?page(number)?$")
 _PAGES = re.compile(r"(^|\.)((total|num|nb)?pages|pagecount|lastpage)$")
 _WRAPPING = re.compile(
@@ -94,11 +95,15 @@ def _judged(path: str, records: int, found: dict[str, Any]) -> PageFacts:
         for k, x in values(_TOTAL, int, str).items()
         if re.fullmatch("[0-9]{1,15}", str(x))
     }
-    totals = {} if is_record else totals
+    is_paged = any(map(_PAGING.search, found))
+    totals = {
+        k: x for k, x in totals.items() if not is_record and (is_paged or type(found[k]) is int)
+    }
+    may_be_amount = not is_paged and {*totals} <= {"total", "count"}
     total = max((x for k, x in totals.items() if x > records or "total" in k.lower()), default=None)
     is_sure = records or flags or any(map(_EVEN_IF_EMPTY.search, signs))
     if not (signs and is_sure):
-        return PageFacts(records, total if records else None)
+        return PageFacts(records, total if records else None, may_be_amount=may_be_amount)
     key = max(signs, key=lambda each: isinstance(found[each], str))
     sign = key if len(shown := json.dumps(found[key])) > _MAX_QUOTED else f"{key}: {shown}"
     return PageFacts(records, total, sign, found[key] if isinstance(found[key], str) else "")

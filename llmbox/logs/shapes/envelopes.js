@@ -40,6 +40,7 @@ exports.ENVELOPES = [
     name: "stern",
     open(line) {
       const found = STERN.exec(line);
+      if (found && named(found[3])) return null;
       return found && { text: after(found), source: found[1], kind: `${found[2]} ${found[3]}`, fields: () => ({ source: found[1] }) };
     },
     // A Deployment's pods have unmistakable names. After another, a whole line of a log must follow.

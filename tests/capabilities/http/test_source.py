@@ -256,7 +256,7 @@ def test_a_link_is_read_as_its_standard_has_it(serve, link, count):
         ({"items": [], "nextPageToken": "abc"}, {}),
         ({"tickets": ROWS, "after_cursor": "abc", "end_of_stream": False}, {}),
         ({"hydra:member": ROWS, "hydra:totalItems": 250}, {}),
-        ({"jsonrpc": "2.0", "id": 1, "result": {"items": ROWS, "total": "250"}}, {}),
+        ({"jsonrpc": "2.0", "id": 1, "result": {"items": ROWS, "total": "250", "page": 1}}, {}),
         (ROWS, {"X-Total-Count": "250"}),
     ],
 )
