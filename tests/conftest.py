@@ -71,6 +71,8 @@ def own_world(monkeypatch, tmp_path, tmp_path_factory):
     monkeypatch.setenv("LLMBOX_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
+    for budget in ("WALK_SECONDS", "SAMPLE_SECONDS"):  # time enough for a busy machine
+        monkeypatch.setattr(f"llmbox.preview.files.{budget}", 30)
 
 
 @pytest.fixture

@@ -106,7 +106,7 @@ def _cells(
     """And where the table ends."""
     mark = re.escape(delimiter)
     cell = re.compile(rf' *+(?:"((?:[^"]|""){{0,2000}}+)" *+(?=[{mark}\r\n]|\Z)|([^{mark}\n]*+))')
-    spans, end, misfits = [], at, 0
+    spans, end, misfits, is_apart = [], at, 0, False
     while at < len(text) and misfits <= _MAX_MISFITS:
         row = []
         while found := cell.match(text, at):
@@ -114,7 +114,10 @@ def _cells(
             at = found.end() + 1
             if not text.startswith(delimiter, found.end()):
                 break
-        if len(row) != width:
+        is_sentence = (
+            is_apart and all(x[0][:1] == " " for x in row[1:]) and " " in row[0][0].strip()
+        )
+        if is_apart := len(row) != width or is_sentence:
             misfits += bool(row[0][0].strip()) or len(row) > 1
             continue
         end, misfits = at, 0

@@ -14,11 +14,7 @@ from llmbox.preview import files
 
 
 @pytest.fixture
-def shown(llm, monkeypatch):
-    """With time enough for a busy machine."""
-    monkeypatch.setattr(files, "WALK_SECONDS", 30)
-    monkeypatch.setattr(files, "SAMPLE_SECONDS", 30)
-
+def shown(llm):
     def ask(files, question="what is the total?", **options):
         tree(files, "data")
         server = llm("Done.")

@@ -31,6 +31,7 @@ SENSITIVE = [
     r'401 "{\x22email\x22:\x22«ida@firma.example»\x22,\x22password\x22:\x22«a b»\x22}"',
     "user%5Bpassword%5D=«Zx81»&a=1 PASSWORD_PROD=«Zx81kQ» USE_API_TOKEN=«Zx82kQ»",
     "id,password,2fa_enabled,Active?,Date of the last login\n1,«hunter»,yes,yes,never\n",
+    "id,password,n\n1,«hunter»,2\n\nNot sampled in full, a.log, b.log",
     "setting,value\nsmtp_password,«Zx81kQp0»\nsmtp_host,mail",
     "api_key: |\n    «one line»\n    «and more»\nname: a\napi_keys:\n  - «Zx81kQ»\n  - «Zx82kQ»\n",
     "{ api_keys: [ '«Zx81kQ»', '«Zx82kQ»' ], cookies: { sid: '«a1»', b: '«c2»' }, n: 'x' }",

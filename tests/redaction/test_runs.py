@@ -10,7 +10,6 @@ from commands import exits
 from driving import block, configure, home, printed, tree
 
 import llmbox
-from llmbox.preview import files
 from llmbox.redaction.vault import PLACEHOLDER
 
 EMAIL, CARD, PASSWORD = "o'neil+x@example.com", "4111111111111111", 'h$&u"n\\t(er2'
@@ -79,8 +78,7 @@ def test_cited_lines_far_down_a_table_are_redacted_by_its_header(llm):
     assert leaked(stored() + Path("r.md").read_text()) == []
 
 
-def test_a_workbooks_preview_is_redacted(llm, monkeypatch):
-    monkeypatch.setattr(files, "SAMPLE_SECONDS", 60)
+def test_a_workbooks_preview_is_redacted(llm):
     llmbox.run(
         "fs.writeRows('u.xlsx', fs.rows('users.csv')); fs.remove('users.csv')", mounts=[".:rw"]
     )
