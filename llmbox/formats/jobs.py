@@ -56,10 +56,12 @@ class Document(NamedTuple):
 
 
 class LookForMore(NamedTuple):
+    has_total: bool  # in a header, which alone makes a bare list worth counting
+
     def answer(self, given: JobInput) -> PageFacts:
         from llmbox.formats.json import pages
 
-        return pages.facts(next(Inputs(given).contents()))
+        return pages.facts(next(Inputs(given).contents()), self.has_total)
 
 
 class WriteRows(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from llmbox.redaction import keys, nested, private_keys
-from llmbox.redaction.spans import Span, before, length_of, places, unescaped
+from llmbox.redaction.spans import Span, before, length_of, places, series, unescaped
 
 # How each issuer documents that its tokens begin, and the pattern of the rest.
 _TOKENS = {
@@ -163,7 +163,9 @@ def _value(
     start, quote = joint.end(), joint["quote"]
     if not quote and ":" in joint["joiner"] and (values := nested.below(text, start, how)):
         return values[-1].end(), _credentials_among(values, how)
-    if how == "cookie" and (cookies := [*_cookies(text, start)]):
+    if how == "cookie" and (
+        cookies := [*series(_COOKIE, text, start + text.startswith("[", start))]
+    ):
         kept = (x for x in cookies if x[1].lower() not in _COOKIE_ATTRIBUTES)
         return cookies[-1].end(), [Span(*x.span(2)) for x in kept if keys.is_credential(how, x[2])]
     scheme = re.compile(_SCHEME).match(text, start) if how == "authorization" else None
@@ -220,13 +222,6 @@ def _bare_value(text: str, start: int, end: int, joiner: str, starts_line: bool)
         if is_spaced and is_sentence
         else value.rstrip(",;)]}>." if joiner[-1:] != ">" or joiner == "=>" else "")
     )
-
-
-def _cookies(text: str, at: int) -> Iterator[re.Match[str]]:
-    at += text.startswith("[", at)
-    while found := re.compile(_COOKIE).match(text, at):
-        yield found
-        at = found.end()
 
 
 def _until(quote: str) -> str:

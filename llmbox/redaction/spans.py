@@ -39,6 +39,13 @@ def length_of(pattern: str, text: str, at: int) -> int:
     return found.end() - at if found else 0
 
 
+def series(pattern: str, text: str, at: int) -> Iterator[re.Match[str]]:
+    """Its matches from that place, for as long as each starts where the last one ended."""
+    while found := re.compile(pattern).match(text, at):
+        yield found
+        at = found.end()
+
+
 def before(text: str, at: int, width: int) -> str:
     """What leads up to that place, with a space for an escape such as \\n or %20 at its end."""
     return re.sub(r"(?:\\[nrt]|\\u00..|%[0-7][0-9A-Fa-f])\Z", " ", text[max(0, at - width) : at])

@@ -73,7 +73,7 @@ def _needs_entries(lines: list[str], names: Collection[str], levels: Collection[
         return True
     if _NAMESAKES.intersection(names) or any(each.lower() in _OTHER_LEVELS for each in levels):
         return False  # the query is in the file's own terms
-    written = {repr(each.get("level")).strip("'") for each in records}
+    written = {str(each.get("level")) for each in records}
     is_alike = all(each.lower() in _LEVELS for each in written)
     has_other_lines = len(records) < len(lines) - 1  # the sample's last may be cut short
     return "level" in names and bool(levels) and (has_other_lines or not is_alike)

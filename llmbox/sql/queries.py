@@ -14,7 +14,7 @@ import duckdb
 
 from llmbox.duck.database import Connection, errors, literal
 from llmbox.errors import CallError
-from llmbox.sql.narrowing import demands
+from llmbox.sql.narrowing import Demand, demands
 from llmbox.sql.uses import Uses, nodes
 
 Node = dict[str, Any]
@@ -65,10 +65,17 @@ class Query:
             tree = self._tree(text)
             self._visit(tree, frozenset())
             self.uses = Uses(tree, self._aliases)
-            # A query that names its columns has a narrow table, which the next query can use too.
-            self.demands = demands(tree, self.uses, self._evaluate) if self.uses.is_all else []
             self._make_inexact(tree)
-            self.text = self._text(tree)
+            self._parsed, self.text = tree, self._text(tree)
+
+    @functools.cached_property
+    def demands(self) -> list[Demand]:
+        """A query that names its columns has none, so that the next query can use its table too."""
+        if not self.uses.is_all:
+            return []
+        with errors(), parser().cursor() as self._parser:
+            self._parser.execute("set TimeZone = 'UTC'")
+            return demands(self._parsed, self.uses, self._evaluate)
 
     def _tree(self, text: str) -> Node:
         tree: Node = json.loads(self._ask("json_serialize_sql", text))
@@ -160,7 +167,6 @@ class Query:
                 holder["expression"] = wrapper
 
     def _evaluate(self, sql: str, value: Node) -> object:
-        self._parser.execute("set TimeZone = 'UTC'")
         question = f"select {sql.replace('#', self._expression(value))}"
         return self._parser.execute(question).fetchall()[0][0]
 

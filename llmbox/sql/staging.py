@@ -118,10 +118,7 @@ class Stager:
         """Yields now and then, so that progress can be shown."""
         self.staged.files.append(file := StagedFile(content.name))
         names: list[str] = []
-        grid, is_json = (
-            _Grid(self, file),
-            content.sample(100, options.encoding).lstrip()[:1] in ("[", "{"),
-        )
+        grid = _Grid(self, file)
         for piece in tables.rows(content, options._replace(wanted=grid.places)):
             if isinstance(piece, Names):
                 grid.release()
@@ -141,7 +138,9 @@ class Stager:
                 self._add_records(file, json.loads(piece.json))
             yield
         grid.release()
-        file.is_empty_list = is_json and not file.names
+        if not file.names:
+            start = content.again().sample(100, options.encoding).lstrip()
+            file.is_empty_list = start.startswith(("[", "{"))
 
     def finish(self) -> None:
         self._flush()

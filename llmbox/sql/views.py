@@ -17,7 +17,7 @@ from llmbox.sql import options
 from llmbox.sql.casting import Caster
 from llmbox.sql.logs import COLUMNS
 from llmbox.sql.queries import LOGS, Query, Table
-from llmbox.sql.staging import Staged, Stager, slot_of
+from llmbox.sql.staging import Staged, StagedFile, Stager, slot_of
 
 WORTH_KEEPING = 1 << 20  # bytes. A smaller file is staged again for each query
 _MOST_KEPT, _MOST_ANSWERS = 32, 200
@@ -51,9 +51,11 @@ class View:
     @property
     def names(self) -> set[str]:
         """Of its staged files' columns, in lower case."""
-        return {
-            x.lower() for each in self._staged for file in each.files for x in file.names.values()
-        }
+        return {x.lower() for file in self._files for x in file.names.values()}
+
+    @property
+    def _files(self) -> list[StagedFile]:
+        return [file for each in self._staged for file in each.files]
 
     def add(self, content: Content) -> Iterator[None]:
         """Yields now and then, so that progress can be shown."""
@@ -81,11 +83,12 @@ class View:
 
     def create(self, if_empty: Collection[str] = ()) -> None:
         """`if_empty` are the columns to give it, if it has no rows to show any."""
-        has_staged = any(file.names for each in self._staged for file in each.files)
+        has_staged = any(file.names for file in self._files)
         selects = [self._of_staged()] if has_staged else []
         selects += [self._of_direct()] if self._direct else []
-        files = [file for each in self._staged for file in each.files]
-        if not selects and (self._table.is_handed_over or any(x.is_empty_list for x in files)):
+        if not selects and (
+            self._table.is_handed_over or any(x.is_empty_list for x in self._files)
+        ):
             is_log = self._table.function == LOGS
             if_empty = [*dict.fromkeys([*COLUMNS, *if_empty])] if is_log else if_empty
             columns = ", ".join(f"null as {identifier(each)}" for each in if_empty or ["value"])
@@ -123,7 +126,7 @@ class View:
 
     def _of_staged(self) -> str:
         assert self._reading
-        files = [file for each in self._staged for file in each.files]
+        files = self._files
         names: dict[str, str] = {}
         for file in files:
             for own, name in file.names.items():

@@ -84,7 +84,7 @@ class Download:
                         self.size = len(spool)
                         self._changed.notify_all()
                         await self._changed.wait_for(lambda: self.size < self._wanted)
-            _require_no_late_error(self.response, spool[-_LATE_ERROR_SIZE:])
+            _require_no_late_error(self.response, spool)
         except asyncio.CancelledError:
             self._failure = CallError("ECANCELED", f"ECANCELED: {self.response.url} was given up")
         except Exception as error:  # it is raised when a reader gets that far
@@ -111,10 +111,10 @@ class Download:
             yield decoder.recode(b"", final=True)
 
 
-def _require_no_late_error(response: Response, end: bytes) -> None:
+def _require_no_late_error(response: Response, body: Spool) -> None:
     """ClickHouse has sent its 200 by the time that a long query fails, so it adds the error."""
     is_clickhouse = "x-clickhouse-query-id" in response.headers or "csv" in response.media_type
-    found = _LATE_ERROR.search(end) if is_clickhouse else None
+    found = _LATE_ERROR.search(end := body[-_LATE_ERROR_SIZE:] if is_clickhouse else b"")
     if found and end[found.end() :].count(b"\n") <= _LINES_AFTER_ERROR:
         reason = cut(found[0].decode(errors="replace"), 500)
         raise CallError("EHTTP", f"EHTTP: {response.url} failed after its first rows: {reason}")

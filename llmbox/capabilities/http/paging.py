@@ -49,17 +49,19 @@ class Unread:
 
     async def note(self, download: Download, first: Request, is_followed: bool) -> None:
         """Of a page that was read to its end. `first` is the request that led to it by links."""
-        is_examined = download.size <= _MAX_EXAMINED
-        opened, _held = await download.opened(download.response.url)
-        facts = await self._facts(opened) if is_examined else PageFacts()
-        self._add(download.response, facts, first, is_followed)
+        response, facts = download.response, PageFacts()
+        if download.size <= _MAX_EXAMINED:
+            opened, _held = await download.opened(response.url)
+            facts = await self._facts(response, opened)
+        self._add(response, facts, first, is_followed)
 
     async def note_whole(self, response: Response, body: bytes) -> None:
         """Of one that a script got as it is. Most are not worth asking the reader about."""
-        may_be_page = response.next_page or response.total or _PAGING_KEY.search(body)
-        if response.is_ok and "json" in response.media_type and (may_be_page or self._listings):
+        if not (response.is_ok and "json" in response.media_type):
+            return
+        if self._listings or response.next_page or response.total or _PAGING_KEY.search(body):
             (spool := Spool(WHAT)).add(body)
-            facts = await self._facts(Opened(response.url, spool.descriptor))
+            facts = await self._facts(response, Opened(response.url, spool.descriptor))
             facts = facts._replace(total=None) if facts.may_be_amount else facts
             self._add(response, facts, response.request, is_followed=False)
 
@@ -75,9 +77,10 @@ class Unread:
         elif link:
             listing.sign, listing.cursor = 'a Link header with rel="next"', link.url
 
-    async def _facts(self, opened: Opened) -> PageFacts:
+    async def _facts(self, response: Response, opened: Opened) -> PageFacts:
+        question = LookForMore(has_total=response.total is not None)
         with suppress(CallError):
-            return (await self._reader.ask(LookForMore(), Supply.of(opened)))[0]
+            return (await self._reader.ask(question, Supply.of(opened)))[0]
         return PageFacts()
 
     def _listing_of(self, request: Request) -> _Listing:

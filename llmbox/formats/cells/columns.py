@@ -232,10 +232,10 @@ class Column:
 
     def _as_dates(self) -> Verdict:
         types = {each.type for each in self.spellings}
-        is_serial = self.is_of_serials and all(x.is_month for x in self.spellings)
-        if is_serial or ("time" in types and len(types) > 1):
+        are_months = all(each.is_month for each in self.spellings)
+        if (are_months and self.is_of_serials) or ("time" in types and len(types) > 1):
             return Verdict("varchar")
-        return Verdict(max(types, key=len), is_label=all(x.is_month for x in self.spellings))
+        return Verdict(max(types, key=len), is_label=are_months)
 
 
 def shown_decimal(columns: Iterable[Column]) -> str | None:

@@ -78,9 +78,13 @@ def figure_columns(rows: list[list[str]]) -> set[int]:
 def is_figure(cell: str) -> bool:
     """A month, such as Jan 2026, is more often a heading."""
     text = cell.strip()
-    if _FIGURE.fullmatch(text) or not re.search(r"\d", text):
-        return bool(_FIGURE.fullmatch(text))
-    return bool(figure(text) or ((found := spelling(text)) and not found.is_month))
+    if not re.search(r"\d", text):
+        return False
+    return bool(
+        _FIGURE.fullmatch(text)
+        or figure(text)
+        or ((found := spelling(text)) and not found.is_month)
+    )
 
 
 def _is_date_over_numbers(cell: str, below: list[str]) -> bool:

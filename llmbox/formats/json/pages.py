@@ -36,9 +36,9 @@ _WRAPPING = re.compile(
 )
 
 
-def facts(content: Content) -> PageFacts:
+def facts(content: Content, counts_list: bool) -> PageFacts:
     """Only a list, or a single object with a list in it, can be a page."""
-    if content.sample(100, None).lstrip().startswith(("{", "[")):
+    if content.sample(100, None).lstrip().startswith(("{", "[") if counts_list else "{"):
         scanner, found = Scanner(content.decode(content.unpacked(), None)), dict[str, Any]()
         with suppress(JsonError, RecursionError, ValueError):
             if scanner.peek() == "[":
@@ -90,15 +90,9 @@ def _judged(path: str, records: int, found: dict[str, Any]) -> PageFacts:
     signs += [*values(_PAGES, int)] if page and pages and page[0] < pages[0] else []
     # An order with its items has a total too, and an id.
     is_record = "id" in found and not found.keys() & {"jsonrpc", "resourceType"}
-    totals = {
-        k: int(x)
-        for k, x in values(_TOTAL, int, str).items()
-        if re.fullmatch("[0-9]{1,15}", str(x))
-    }
     is_paged = any(map(_PAGING.search, found))
-    totals = {
-        k: x for k, x in totals.items() if not is_record and (is_paged or type(found[k]) is int)
-    }
+    given = {} if is_record else values(_TOTAL, int, str) if is_paged else values(_TOTAL, int)
+    totals = {k: int(x) for k, x in given.items() if re.fullmatch("[0-9]{1,15}", str(x))}
     may_be_amount = not is_paged and {*totals} <= {"total", "count"}
     total = max((x for k, x in totals.items() if x > records or "total" in k.lower()), default=None)
     is_sure = records or flags or any(map(_EVEN_IF_EMPTY.search, signs))

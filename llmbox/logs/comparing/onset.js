@@ -3,6 +3,7 @@
 
 const { numberOf } = require("comparing/columns");
 const { needed, ofCounts, ofShares, quantile, sorted, units } = require("comparing/statistics");
+const { requestsOf } = require("comparing/steps");
 const { clipped } = require("patterns/patterns");
 
 const SLICES = 48;
@@ -14,8 +15,7 @@ const CHANGE = /deploy|roll(?:ed|ing)?[ -]?(?:out|back)|release|reload|reconfig|
 
 // For each pattern, the entries after which their request waited much longer than it usually does.
 function waitSigns(items, times) {
-  const requests = Map.groupBy(items.filter(({ id }) => id !== undefined), ({ id }) => id).values().map((own) => own.toSorted((a, b) => a.time - b.time));
-  const waits = requests.flatMap((own) => own.slice(0, -1).map(({ time, group }, at) => ({ time, group, wait: own[at + 1].time - time })));
+  const waits = requestsOf(items).flatMap((own) => own.slice(0, -1).map(({ time, group }, at) => ({ time, group, wait: own[at + 1].time - time })));
   return [...Map.groupBy(waits, ({ group }) => group.root).values()].map((own) => {
     const limit = LEAST_WAIT + LEAST_CHANGE * quantile(sorted(own.map(({ wait }) => wait)), 0.25);
     return { hits: times(own.filter(({ wait }) => wait > limit)), all: times(own), weight: 1, isTrouble: true };

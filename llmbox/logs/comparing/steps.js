@@ -33,6 +33,11 @@ class Step {
   }
 }
 
+// The items of each request, in order.
+const requestsOf = (items) => [...Map.groupBy(items.filter(({ id }) => id !== undefined), ({ id }) => id).values()].map((each) => each.toSorted((a, b) => a.time - b.time || 0));
+
+exports.requestsOf = requestsOf;
+
 // Gives all the steps, and the links of each suspect request in order.
 exports.walk = (sides, placeOf) => {
   const [byGroup, paths] = [new Map(), []];
@@ -44,7 +49,7 @@ exports.walk = (sides, placeOf) => {
   };
   sides.forEach((items, side) => {
     const end = items.reduce((last, { time }) => (time > last ? time : last), -Infinity);
-    const requests = [...Map.groupBy(items.filter(({ id }) => id !== undefined), ({ id }) => id).values()].map((each) => each.toSorted((a, b) => a.time - b.time || 0));
+    const requests = requestsOf(items);
     const longest = requests.map((each) => each.at(-1).time - each[0].time).toSorted((a, b) => a - b)[Math.floor(requests.length * 0.9)];
     for (const request of requests) {
       const steps = request.map(stepOf);

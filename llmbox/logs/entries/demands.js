@@ -3,7 +3,6 @@
 
 const DOTTED = "[\u0130\u0131]"; // SQL's lower and upper make an ASCII letter of these, and a RegExp does not
 const WHOLE_NUMBER = /^-?\d{1,15}$/;
-const escaped = (text) => text.replace(/[$()*+./?[\\\]^{|}]/g, "\\$&");
 
 function finder(source) {
   const pattern = new RegExp(`${source}|${DOTTED}`, "iu");
@@ -14,8 +13,8 @@ function finder(source) {
 const bounded = (isWithin) => (value) => !(typeof value === "number" || WHOLE_NUMBER.test(value)) || isWithin(Number(value));
 
 const TESTS = {
-  among: (texts) => finder(`^(?:${texts.map(escaped).join("|")})$`),
-  holds: (needle) => finder(escaped(needle)),
+  among: (texts) => finder(`^(?:${texts.map(RegExp.escape).join("|")})$`),
+  holds: (needle) => finder(RegExp.escape(needle)),
   least: (limit) => bounded((number) => number >= limit - 1),
   most: (limit) => bounded((number) => number <= limit + 1),
 };
