@@ -1,7 +1,7 @@
 import asyncio
 import io
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -130,7 +130,9 @@ class Http:
                     _require_fits(body.tell() + len(piece), response.url)
                     await call.room.take(len(piece))
                     body.write(piece)
-        await self._unread.note_whole(response, whole := body.getvalue())
+        whole = body.getvalue()
+        with suppress(CallError):  # a link that cannot be followed is no fault of this response
+            await self._unread.note_whole(response, whole)
         return response, whole, notes
 
 

@@ -299,3 +299,8 @@ def test_a_secret_does_not_widen_a_narrow_grant(serve, monkeypatch):
     grants = {"allow_hosts": ["127.0.0.1/p:ro"], "secrets": ["TOKEN@127.0.0.1"]}
     assert value(f"http.get('{url}/p')", **grants) == "ok"
     assert "--allow-host" in failure(f"http.post('{url}/other', 'x')", **grants)
+
+
+def test_a_link_that_cannot_be_followed_does_not_fail_a_plain_request(serve):
+    headers = {"Content-Type": "application/json", "Link": '<urn:page:2>; rel="next"'}
+    assert value(f"http.get('{serve({'/': Page('[]', headers=headers)}).url}/')", **HTTP) == "[]"
